@@ -1,0 +1,1 @@
+"""The named presets, installed as `narrative.configs`."""

@@ -1,0 +1,1 @@
+# Every value is the built-in default: see docs/configuration.md.

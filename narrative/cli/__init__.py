@@ -1,0 +1,57 @@
+"""The `narrative` command. Each module here turns one command's arguments into a function call."""
+
+import errno
+import logging
+import sys
+from importlib import import_module
+
+import click
+
+from narrative.runtime.errors import InputError
+
+COMMANDS = (
+    "demo", "check", "train", "predict", "explain", "csmf", "validate", "robustness", "tune",
+    "vectors", "serve", "review",
+)  # fmt: skip
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return import_module(f"narrative.cli.{cmd_name}").command
+
+
+@click.group(cls=_Commands, epilog="Add --debug to any command to see tracebacks.")
+@click.version_option(package_name="narrative-va")
+def commands() -> None:
+    """Assign causes of death from verbal autopsies."""
+
+
+def _describe(error: Exception) -> tuple[str, int]:
+    if isinstance(error, InputError):
+        return str(error), 2
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full. Nothing was lost: free some space and run the command again.", 2
+    if isinstance(error, OSError) and error.filename:
+        return f"Cannot use {error.filename}: {error.strerror}. Check the path and its rights.", 2
+    return f"{type(error).__name__}: {error}. Run again with --debug to see where it failed.", 1
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. Bad input exits with 2 and one paragraph."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    log = logging.getLogger("narrative")
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)
+    try:
+        commands([argument for argument in arguments if argument != "--debug"], "narrative")
+    except Exception as error:
+        if "--debug" in arguments:
+            raise
+        message, code = _describe(error)
+        click.echo(f"Error: {message}", err=True)
+        sys.exit(code)

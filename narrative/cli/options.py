@@ -1,0 +1,45 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+PATH = click.Path(path_type=Path)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def out_option(what: str) -> Decorator:
+    return click.option("--out", type=PATH, required=True, help=what)
+
+
+seed_option = click.option("--seed", type=click.IntRange(0, 2**31 - 1), help="Random seed [0].")
+config_option = click.option(
+    "--config", default="default", help="default, quick, accurate, paper, or a YAML file."
+)
+compute_options = together(
+    click.option("--workers", type=click.IntRange(1), help="Processes [one for each core]."),
+    click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler."),
+)
+_PREVALENCE = click.Choice(["h", "l", "v"], case_sensitive=False)
+model_options = together(
+    click.option(
+        "--model",
+        default="phmrc",
+        show_default=True,
+        help="A model folder, or phmrc, interva4, interva5 or insilicova.",
+    ),
+    click.option("--hiv", type=_PREVALENCE, help="InterVA: high, low or very low prevalence."),
+    click.option("--malaria", type=_PREVALENCE, help="InterVA: as --hiv."),
+    click.option("--probbase", type=PATH, help="InterVA, InSilicoVA: use this file."),
+)

@@ -1,0 +1,1 @@
+"""LIME: evidence as data."""

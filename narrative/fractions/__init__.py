@@ -1,0 +1,1 @@
+"""Cause fractions of a population, with intervals."""

@@ -1,0 +1,1 @@
+"""Whole commands as functions: from records to finished outputs."""

@@ -1,0 +1,1 @@
+"""Everything that fits and gives probabilities, behind one contract."""

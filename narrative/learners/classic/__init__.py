@@ -1,0 +1,1 @@
+"""The published methods that learn from labelled answers."""

@@ -1,0 +1,1 @@
+"""InterVA and InSilicoVA: methods built on a probbase."""

@@ -1,0 +1,1 @@
+"""Neural learners on word vectors."""

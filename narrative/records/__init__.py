@@ -1,0 +1,1 @@
+"""Files to `Records`. All knowledge of layouts and identifiers is here."""

@@ -1,0 +1,90 @@
+"""The one type that holds deaths, whatever file they came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from narrative.runtime.arrays import Flags, Floats, Ints, Strings, strings
+
+MODULES = ("adult", "child", "neonate")
+NEONATE_BELOW_YEARS = 28 / 365.25
+ADULT_FROM_YEARS = 12
+
+_TEXTS = ("ids", "narratives", "causes", "modules", "sites", "sexes", "statuses", "notes")
+_TABLES = ("answers", "quantities", "choices", "extra")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Records:
+    """Deaths in file order, one per row of every array and table. Unknown text is ""."""
+
+    ids: Strings
+    narratives: Strings
+    causes: Strings
+    modules: Strings  # one of MODULES
+    sites: Strings
+    sexes: Strings  # "male" or "female"
+    ages: Floats  # years; NaN when unknown
+    statuses: Strings  # "" when usable, else why the death cannot be coded, such as "no_consent"
+    notes: Strings  # a sentence for the output's note column
+    answers: pd.DataFrame  # float32: 1 yes, 0 no, NaN missing
+    quantities: pd.DataFrame  # float32 durations and counts, NaN missing
+    choices: pd.DataFrame  # answers picked from a list, as text
+    extra: pd.DataFrame  # text columns that the caller asked to keep; never features
+    layout: str = "plain"
+    questions: Mapping[str, str] = field(default_factory=dict)  # column to its wording
+
+    @classmethod
+    def of(cls, size: int, **given: Any) -> "Records":
+        """Records from clean values, with every field that is not given left unknown."""
+        values: dict[str, Any] = {
+            **{name: strings(size) for name in _TEXTS},
+            **{name: pd.DataFrame(index=range(size)) for name in _TABLES},
+            "ids": np.arange(1, size + 1).astype(str),
+            "ages": np.full(size, np.nan),
+            **given,
+        }
+        values |= {name: np.asarray(values[name], dtype=object) for name in _TEXTS}
+        return cls(**values | {"ages": np.asarray(values["ages"], dtype=float)})
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"<Records: {len(self)} deaths, {self.layout} layout>"
+
+    def take(self, rows: Ints | Flags | slice | list[int]) -> "Records":
+        arrays = {name: getattr(self, name)[rows] for name in (*_TEXTS, "ages")}
+        tables = {name: getattr(self, name).iloc[rows].reset_index(drop=True) for name in _TABLES}
+        return replace(self, **arrays, **tables)
+
+    def without_narratives(self) -> "Records":
+        return replace(self, narratives=strings(len(self)))
+
+    def without_answers(self) -> "Records":
+        none = pd.DataFrame(index=range(len(self)))
+        return replace(self, answers=none, quantities=none, choices=none)
+
+    def known_modules(self) -> Strings:
+        """Each death's module as stated, else by its age, else ""."""
+        by_age = np.select(
+            [self.ages < NEONATE_BELOW_YEARS, self.ages < ADULT_FROM_YEARS, self.ages >= 0],
+            ["neonate", "child", "adult"],
+            "",
+        )
+        return np.where(self.modules != "", self.modules, by_age).astype(object)
+
+    def digest(self) -> str:
+        """A hash of the contents, which names the data without revealing it."""
+        digest = sha256(self.ages.tobytes())
+        for name in _TEXTS:
+            digest.update("\0".join(getattr(self, name)).encode(errors="replace"))
+        for table in (getattr(self, name) for name in _TABLES):
+            if len(table.columns):
+                digest.update("\0".join(table.columns).encode())
+                digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
+        return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Templates and plots: data to HTML."""

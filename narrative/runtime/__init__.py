@@ -1,0 +1,1 @@
+"""Settings, errors, progress, tracking and parallel execution."""

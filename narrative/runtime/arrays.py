@@ -1,0 +1,26 @@
+"""Names for the kinds of array that pass between folders."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+Strings = NDArray[np.object_]
+Arrays = dict[str, NDArray[Any]]
+
+
+def strings(size: int, value: str = "") -> Strings:
+    return np.full(size, value, dtype=object)
+
+
+def normalise(weights: Floats) -> Floats:
+    """Scale the last axis to sum to one. All-zero rows stay zero."""
+    total = weights.sum(axis=-1, keepdims=True)
+    return weights / np.where(total > 0, total, 1)
+
+
+def softmax(logits: Floats) -> Floats:
+    return normalise(np.exp(logits - logits.max(axis=-1, keepdims=True)))

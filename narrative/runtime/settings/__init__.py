@@ -1,0 +1,81 @@
+"""Validated settings, from a named preset or a YAML file."""
+
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+
+from narrative.runtime.errors import InputError, suggestion
+from narrative.runtime.settings.classic import ClassicSettings
+from narrative.runtime.settings.ensemble import NetworkSettings, TextSettings, VectorSettings
+from narrative.runtime.settings.expert import ExpertSettings
+from narrative.runtime.settings.section import Section
+
+
+class Settings(Section):
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    folds: Annotated[int, Field(ge=2)] = 4
+    learners: tuple[str, ...] = ("ngram", "cnn", "lstm", "dense")
+    text: TextSettings = Field(default_factory=TextSettings)
+    vectors: VectorSettings = Field(default_factory=VectorSettings)
+    network: NetworkSettings = Field(default_factory=NetworkSettings)
+    classic: ClassicSettings = Field(default_factory=ClassicSettings)
+    expert: ExpertSettings = Field(default_factory=ExpertSettings)
+
+    def changed(self, **changes: Any) -> "Settings":
+        """A copy with some values replaced; nested groups are given as dictionaries."""
+        return _validated(_merged(self.model_dump(), changes), "the settings")
+
+
+Config = str | Path | Mapping[str, Any] | Settings
+
+
+def load_settings(config: Config = "default", seed: int | None = None) -> Settings:
+    """Settings from a preset's name, a YAML file or a mapping. What it omits is the default."""
+    if isinstance(config, Settings):
+        settings = config
+    elif isinstance(config, Mapping):
+        settings = _validated(config, "the settings")
+    else:
+        settings = _validated(_read_yaml(str(config)), str(config))
+    return settings if seed is None else settings.changed(seed=seed)
+
+
+def _read_yaml(config: str) -> Any:
+    import yaml
+
+    presets = {
+        file.name.removesuffix(".yaml"): file
+        for file in files("narrative.configs").iterdir()
+        if file.name.endswith(".yaml")
+    }
+    source = presets.get(config, Path(config))
+    if not source.is_file():
+        hint = suggestion(config, sorted(presets))
+        raise InputError(f"'{config}' is neither a preset nor a file. {hint}")
+    try:
+        return yaml.safe_load(source.read_bytes()) or {}
+    except yaml.YAMLError as error:
+        problem = " ".join(str(error).split())
+        raise InputError(f"{config} is not valid YAML: {problem} Correct that line.") from error
+
+
+def _merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    return base | {
+        key: _merged(base[key], value)
+        if isinstance(value, Mapping) and isinstance(base.get(key), dict)
+        else value
+        for key, value in changes.items()
+    }
+
+
+def _validated(values: Any, source: str) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = f", under {'.'.join(map(str, first['loc']))}" if first["loc"] else ""
+        problem = first["msg"].removeprefix("Value error, ")
+        raise InputError(f"In {source}{place}: {problem}") from error

@@ -1,0 +1,1 @@
+"""Narratives to tokens that keep their offsets, and word vectors."""

@@ -1,0 +1,54 @@
+"""Token IDs of many narratives, stored flat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from narrative.runtime.arrays import Flags, Ints
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """Narrative i is `ids[starts[i]:starts[i + 1]]`. ID 0 is kept for padding."""
+
+    ids: Ints
+    starts: Ints
+
+    @classmethod
+    def of(cls, lists: Sequence[Sequence[int]]) -> "Sequences":
+        lengths = np.fromiter(map(len, lists), dtype=np.int64, count=len(lists))
+        return cls.from_lengths(np.fromiter(chain.from_iterable(lists), dtype=np.int64), lengths)
+
+    @classmethod
+    def from_lengths(cls, ids: Ints, lengths: Ints) -> "Sequences":
+        return cls(ids, np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.starts)
+
+    @property
+    def owners(self) -> Ints:
+        """The narrative that each token belongs to."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    def take(self, rows: Ints) -> "Sequences":
+        first = self.starts[rows]
+        lengths = self.starts[rows + 1] - first
+        shifts = np.repeat(first - (np.cumsum(lengths) - lengths), lengths)
+        return self.from_lengths(self.ids[np.arange(len(shifts)) + shifts], lengths)
+
+    def keep(self, tokens: Flags) -> "Sequences":
+        """The same narratives with only the flagged tokens."""
+        return Sequences(self.ids[tokens], np.concatenate([[0], np.cumsum(tokens)])[self.starts])
+
+    def padded(self, width: int) -> Ints:
+        """A matrix of IDs, zero after each narrative's end. No narrative may exceed `width`."""
+        matrix = np.zeros((len(self), width), dtype=np.int64)
+        matrix[np.arange(width) < self.lengths[:, None]] = self.ids
+        return matrix
