@@ -1,0 +1,105 @@
+"""What both servers do to every request, and the tokens that they accept."""
+
+import logging
+import secrets
+import traceback
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+
+from starlette.applications import Starlette
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+log = logging.getLogger(__name__)
+
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(32)
+
+
+def hash_token(token: str) -> str:
+    """What is kept in place of a token. Tokens are random, so a fast hash is enough."""
+    return sha256(token.encode(errors="replace")).hexdigest()
+
+
+def token_matches(token: str, hashed: str) -> bool:
+    return secrets.compare_digest(hash_token(token), hashed)
+
+
+def protect(
+    app: Starlette, *, max_body: int, names: Sequence[str] = (), styles: Sequence[str] = ()
+) -> None:
+    """Add the Host and cross-site checks, the body limit and the security headers.
+
+    `names` are the host names to answer to, beside loopback's. `styles` are the exact texts of the
+    `<style>` elements that pages may hold; no other inline style, and no inline script, is run.
+    """
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=max_body)
+    app.add_middleware(
+        TrustedHostMiddleware, allowed_hosts=[*LOOPBACK_NAMES, *names], www_redirect=False
+    )
+    app.add_middleware(_Guard, policy=_content_policy(styles))
+
+
+def _content_policy(styles: Sequence[str]) -> str:
+    hashes = (b64encode(sha256(style.encode()).digest()).decode() for style in styles)
+    allowed = " ".join(f"'sha256-{digest}'" for digest in hashes) or "'none'"
+    return (
+        f"default-src 'none'; script-src 'self'; style-src {allowed}; img-src data:; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    )
+
+
+def _from_another_site(headers: Headers) -> bool:
+    if "sec-fetch-site" in headers:
+        return headers["sec-fetch-site"] not in ("same-origin", "none")
+    # Under our referrer policy, browsers give our own forms the origin "null".
+    origin = headers.get("origin", "null")
+    return origin != "null" and origin.partition("://")[2] != headers.get("host")
+
+
+class _Guard:
+    """Refuses other sites' writes, sets the headers, and keeps failures' contents out of logs."""
+
+    def __init__(self, app: ASGIApp, policy: str) -> None:
+        self.app = app
+        self.headers = _HEADERS | {"Content-Security-Policy": policy}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+            return
+        started = False
+
+        async def send_guarded(message: Message) -> None:
+            nonlocal started
+            if message["type"] == "http.response.start":
+                started = True
+                MutableHeaders(scope=message).update(self.headers)
+            await send(message)
+
+        app = self.app
+        if scope["method"] not in ("GET", "HEAD") and _from_another_site(Headers(scope=scope)):
+            app = JSONResponse({"detail": "Origin: another site may not send this request."}, 403)
+        try:
+            await app(scope, receive, send_guarded)
+        except Exception as error:
+            # An exception's message may quote a narrative, so only its kind and place are logged.
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            log.error("A request failed with %s:\n%s", type(error).__name__, frames)
+            if not started:
+                failure = JSONResponse({"detail": "The server failed. Its log says where."}, 500)
+                await failure(scope, receive, send_guarded)
