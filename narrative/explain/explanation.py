@@ -1,0 +1,137 @@
+"""The evidence for one death's cause, as data that pages, files and the service share."""
+
+from typing import NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from narrative.learners.base import CODED
+
+# A weight is a change in probability. Below this it rounds to nothing on a page.
+_NOTICEABLE = 0.0005
+# Words this much weaker than the strongest are left unmarked, so that the strong ones stand out.
+_FAINT = 0.08
+_STRONG = 0.5
+
+
+class _Data(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Ranked(_Data):
+    cause: str
+    probability: float
+
+
+class Evidence(_Data):
+    weight: float  # what it adds to the probability of the assigned cause
+    contrast: float  # what it adds to the lead of the first cause over the second
+
+    @property
+    def negligible(self) -> bool:
+        return abs(self.weight) < _NOTICEABLE
+
+
+class Word(Evidence):
+    """One word that the model reads, with all its occurrences."""
+
+    word: str  # as written in the narrative, with its negation if it has one
+    term: str  # as the model reads it, after spelling correction and lemmatisation
+    negated: bool
+    spans: list[tuple[int, int]]  # start and end in the narrative, in Unicode code points
+
+
+class Answer(Evidence):
+    """One answered question. Its weights compare the answer with leaving it blank."""
+
+    column: str
+    question: str
+    answer: str
+
+
+class Fit(_Data):
+    """How well the weights describe the model, for the assigned cause."""
+
+    baseline: float  # the model's probability with all of this evidence removed
+    intercept: float  # where the surrogate starts, before any weight is added
+    estimate: float  # the surrogate's probability with all the evidence present
+    r2: float
+    samples: int  # distinct variants of the death that the model scored
+    exact: bool  # whether those were all the variants there are
+    stability: float  # the expected share of the leading five that another seed would keep
+
+
+class Vote(_Data):
+    """The first cause of one learner, or of all the learners that read one source."""
+
+    name: str
+    cause: str
+    probability: float
+    support: float  # its probability for the ensemble's first cause
+
+
+class Passage(NamedTuple):
+    text: str
+    word: Word | None = None
+    strong: bool = False
+
+
+class Explanation(_Data):
+    id: str
+    cause: str  # as `predict` gives it: the first of `top`, or Undetermined
+    words: list[Word] = []  # by falling absolute weight
+    answers: list[Answer] = []  # likewise
+    status: str
+    note: str = ""
+    top: list[Ranked]
+    module: str = ""
+    sex: str = ""
+    age: float | None = None
+    narrative: str = ""
+    word_fit: Fit | None = None
+    answer_fit: Fit | None = None
+    votes: list[Vote] = []
+    from_narrative: Vote | None = None  # these two only when the death has both sources
+    from_answers: Vote | None = None
+    conflict: bool = False  # the narrative and the answers point to different causes
+
+    def to_json(self) -> str:
+        return self.model_dump_json()
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        return cls.model_validate_json(text)
+
+    @property
+    def coded(self) -> bool:
+        return self.status == CODED
+
+    @property
+    def certainty(self) -> float:
+        """The probability of the assigned cause, and zero when there is none."""
+        return self.top[0].probability if self.coded else 0.0
+
+    def separating(self, most: int = 4) -> tuple[list[Evidence], list[Evidence]]:
+        """What most favours the first cause over the second, and the second over the first."""
+        every = sorted([*self.words, *self.answers], key=lambda item: -abs(item.contrast))
+        least = max(_NOTICEABLE, _FAINT * abs(every[0].contrast)) if every else 0.0
+        return (
+            [item for item in every if item.contrast >= least][:most],
+            [item for item in every if item.contrast <= -least][:most],
+        )
+
+    def passages(self) -> list[Passage]:
+        """The whole narrative in order, cut at the words that are worth marking."""
+        largest = abs(self.words[0].weight) if self.words else 0.0
+        marked = (w for w in self.words if not w.negligible and abs(w.weight) >= _FAINT * largest)
+        places = sorted(((span, w) for w in marked for span in w.spans), key=lambda pair: pair[0])
+        passages, done = [], 0
+        for (start, end), word in places:
+            # Words under one negation share its start; each is marked from where the last ended.
+            start = max(start, done)
+            strong = abs(word.weight) >= _STRONG * largest
+            passages += [
+                Passage(self.narrative[done:start]),
+                Passage(self.narrative[start:end], word, strong),
+            ]
+            done = max(done, end)
+        return [passage for passage in [*passages, Passage(self.narrative[done:])] if passage.text]
