@@ -2,43 +2,113 @@
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
 from pathlib import Path
 
 from narrative.runtime.errors import InputError, listing
 
 MANIFEST = ".narrative-files"
+_LOCK = ".lock"
+_LITTER = (".DS_Store", "._*", "Thumbs.db", "desktop.ini", ".directory")  # from file managers
 
 
-def _beside(path: Path, role: str) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".{path.name}.{role}")
+def _clear(folder: Path) -> None:
+    for entry in folder.iterdir():
+        if entry.is_dir():
+            shutil.rmtree(entry)
+        elif entry.name != _LOCK:
+            entry.unlink()
+
+
+@contextmanager
+def _workspace(out: Path, role: str, mode: int = 0o777) -> Iterator[Path]:
+    """A hidden folder beside `out` that one run holds at a time, and that goes once it is empty.
+
+    Its name is fixed, so the next run finds whatever a killed one left.
+    """
+    from filelock import FileLock, Timeout
+
+    folder = out.with_name(f".{out.name}.{role}")
+    folder.mkdir(mode, parents=True, exist_ok=True)
+    lock = FileLock(folder / _LOCK, thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise InputError(
+            f"Another run is writing {out}. Wait for it to end, or choose another --out."
+        ) from error
+    try:
+        yield folder
+    finally:
+        lock.release()
+        with suppress(OSError):
+            if all(entry.name == _LOCK for entry in folder.iterdir()):
+                (folder / _LOCK).unlink(missing_ok=True)
+                folder.rmdir()
+
+
+def _flush(file: Path) -> None:
+    """Put the bytes on the disk, so that a power cut cannot leave a short file under the name."""
+    if os.access(file, os.W_OK):  # Windows flushes only what is open for writing
+        with file.open("rb+") as opened:
+            os.fsync(opened.fileno())
+
+
+def check_not_input(out: Path, inputs: Iterable[Path]) -> None:
+    """Refuse an output that is one of the inputs, or that lies in a folder of inputs."""
+    for source in inputs:
+        for place in (out, out.resolve().parent):
+            if place.exists() and source.exists() and place.samefile(source):
+                raise InputError(
+                    f"{out} would change the input {source}. Choose an --out outside it."
+                )
+
+
+def check_file(path: Path) -> None:
+    """Refuse a path that a file cannot replace. Call it before long work."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give a file name, such as {path / 'causes.csv'}.")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a device or a pipe. Give the name of an ordinary file.")
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a draft path, which replaces `path` once the block has succeeded."""
+    check_file(path)
     path = path.resolve()
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give a file name, such as {path / 'causes.csv'}.")
-    draft = _beside(path, f"{os.getpid()}{path.suffix}")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with _workspace(path, "draft") as space:
+        draft = space / f"new{path.suffix}"
+        _clear(space)
+        try:
+            yield draft
+            _flush(draft)
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path)
+        finally:
+            _clear(space)
 
 
 def _contents(folder: Path) -> set[str]:
-    files = (file for file in folder.rglob("*") if not file.is_dir())
-    return {file.relative_to(folder).as_posix() for file in files} - {MANIFEST}
+    return {
+        file.relative_to(folder).as_posix()
+        for file in folder.rglob("*")
+        if not (file.is_dir() or any(fnmatch(file.name, name) for name in _LITTER))
+    } - {MANIFEST}
 
 
 def check_replaceable(folder: Path) -> None:
     """Refuse a folder that holds anything but an earlier run's output. Call it before long work."""
-    if folder.is_file():
+    if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give a folder for --out.")
+    if Path.cwd().is_relative_to(folder.resolve()) or os.path.ismount(folder):
+        raise InputError(
+            f"{folder} is the current folder or a drive's root, which cannot be replaced. Give a "
+            f"new folder inside it, such as {folder / 'results'}."
+        )
     manifest = folder / MANIFEST
     ours = set(manifest.read_text("utf-8").splitlines()) if manifest.exists() else set()
     if others := sorted(_contents(folder) - ours):
@@ -53,20 +123,29 @@ def whole_folder(folder: Path) -> Iterator[Path]:
     """Yield an empty draft folder, which replaces `folder` once the block has succeeded."""
     folder = folder.resolve()
     check_replaceable(folder)
-    draft, old = _beside(folder, f"{os.getpid()}.new"), _beside(folder, f"{os.getpid()}.old")
-    draft.mkdir()
-    try:
-        yield draft
-        (draft / MANIFEST).write_text("\n".join(sorted(_contents(draft))), "utf-8")
-        check_replaceable(folder)
-        if folder.exists():
-            folder.rename(old)
-        draft.rename(folder)
-    finally:
-        if old.exists() and not folder.exists():
-            old.rename(folder)
-        shutil.rmtree(draft, ignore_errors=True)
-        shutil.rmtree(old, ignore_errors=True)
+    with _workspace(folder, "draft") as space:
+        draft, old = space / "new", space / "old"
+
+        def tidy() -> None:
+            if old.exists() and not folder.exists():  # stopped between the two renames below
+                old.rename(folder)
+            _clear(space)
+
+        tidy()
+        try:
+            draft.mkdir()
+            yield draft
+            names = sorted(_contents(draft))
+            (draft / MANIFEST).write_text("\n".join(names), "utf-8")
+            for name in (*names, MANIFEST):
+                _flush(draft / name)
+            check_replaceable(folder)
+            if folder.exists():
+                shutil.copymode(folder, draft)
+                folder.rename(old)
+            draft.rename(folder)
+        finally:
+            tidy()
 
 
 @contextmanager
@@ -76,11 +155,17 @@ def resumable(out: Path, fingerprint: str) -> Iterator[Path]:
     The folder outlives a failed or killed run, and is handed back to the next run with the same
     fingerprint (a hash of everything that decides the result). Write pieces with `whole_file`.
     """
-    work = _beside(out.resolve(), "partial")
-    stamp = work / "fingerprint"
-    if not (stamp.exists() and stamp.read_text("utf-8") == fingerprint):
-        shutil.rmtree(work, ignore_errors=True)
-        work.mkdir(mode=0o700)
-        stamp.write_text(fingerprint, "utf-8")
-    yield work
-    shutil.rmtree(work)
+    with _workspace(out.resolve(), "partial", 0o700) as work:
+        stamp = work / "fingerprint"
+        if not (stamp.exists() and stamp.read_text("utf-8") == fingerprint):
+            stamp.unlink(missing_ok=True)
+            _clear(work)
+            stamp.write_text(fingerprint, "utf-8")
+        try:
+            yield work
+        except BaseException:
+            if {entry.name for entry in work.iterdir()} <= {stamp.name, _LOCK}:
+                stamp.unlink()
+            raise
+        stamp.unlink()
+        _clear(work)
