@@ -1,0 +1,138 @@
+"""Which deaths train, which test, and how a test fold is resampled."""
+
+import logging
+from collections.abc import Iterator
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from narrative.records.records import Records
+from narrative.runtime.arrays import Ints, Strings
+from narrative.runtime.errors import InputError, suggestion
+
+log = logging.getLogger(__name__)
+
+PROTOCOLS = ("dirichlet", "site", "holdout")
+TEST_SHARE = 0.25
+
+
+class Split(NamedTuple):
+    """Row numbers, in file order."""
+
+    name: str
+    train: Ints
+    test: Ints
+
+
+def usable(records: Records, protocol: str = "holdout") -> Records:
+    """The deaths that can be trained on and scored. Says how many are left out, and why."""
+    needs = {
+        "have no cause": (records.causes != "", "Name the column of known causes with --label."),
+        "cannot be coded": (records.statuses == "", "Run narrative check to see why."),
+    }
+    if protocol == "site":
+        needs["have no site"] = (records.sites != "", "The site protocol needs a site column.")
+    keep = np.ones(len(records), dtype=bool)
+    for lack, (met, remedy) in needs.items():
+        if not (keep & met).any():
+            raise InputError(f"All {keep.sum()} deaths {lack}. {remedy}")
+        if dropped := (keep & ~met).sum():
+            log.warning("Left out %d of %d deaths, which %s.", dropped, len(records), lack)
+        keep &= met
+    return records.take(keep)
+
+
+def splits(
+    records: Records,
+    protocol: str,
+    n: int = 1,
+    seed: int = 0,
+    train_size: int | None = None,
+    test_size: int | None = None,
+) -> list[Split]:
+    """One split for each site, or else n stratified ones. A larger n only adds splits."""
+    if protocol not in PROTOCOLS:
+        raise InputError(f"'{protocol}' is not a protocol. {suggestion(protocol, PROTOCOLS)}")
+    if protocol == "site":
+        return _site_splits(records.sites)
+    strata = []
+    for module in np.unique(records.modules):
+        rows = np.flatnonzero(records.modules == module).astype(np.int32)
+        labels = np.unique(records.causes[rows], return_inverse=True)[1]
+        strata.append((module, rows, labels, _sizes(labels, train_size, test_size, module)))
+    made = []
+    for number in range(1, n + 1):
+        train, test = [], []
+        for module, rows, labels, (training, testing) in strata:
+            order = rows[_interleaved(labels, generator(seed, "split", str(number), module))]
+            train.append(order[:training])
+            test.append(order[len(order) - testing :])
+        made.append(Split(str(number), np.sort(np.hstack(train)), np.sort(np.hstack(test))))
+    if not len(made[0].test):
+        raise InputError("No cause has two deaths, so none can be tested. Check --label.")
+    return made
+
+
+def generator(seed: int, *names: str) -> np.random.Generator:
+    """Random numbers that depend on the seed and the names alone, not on what else is run."""
+    return np.random.default_rng([seed, *(crc32(name.encode()) for name in names)])
+
+
+def _site_splits(sites: Strings) -> list[Split]:
+    names = np.unique(sites)
+    if len(names) < 2:
+        raise InputError(
+            "The site protocol needs deaths from two sites or more, and these are from one. "
+            "Use --protocol dirichlet or holdout."
+        )
+    return [
+        Split(name, np.flatnonzero(sites != name), np.flatnonzero(sites == name)) for name in names
+    ]
+
+
+def _sizes(labels: Ints, train: int | None, test: int | None, module: str) -> tuple[int, int]:
+    deaths, causes = len(labels), int(labels.max()) + 1
+    if train is None and test is None:
+        test = min(max(round(TEST_SHARE * deaths), 1), deaths - causes)
+        return deaths - test, test
+    train = deaths - (test or 0) if train is None else train
+    test = deaths - train if test is None else test
+    if train < causes or test < 1 or train + test > deaths:
+        raise InputError(
+            f"The {deaths} {module or 'labelled'} deaths cannot be split into {train} for training "
+            f"and {test} for testing. Choose a --train-size of at least {causes} (one death of "
+            f"each cause) and a --test-size of at least 1 that sum to {deaths} or less."
+        )
+    return train, test
+
+
+def _interleaved(labels: Ints, random: np.random.Generator) -> Ints:
+    """A random order that starts with one death of each cause and then spreads each evenly.
+
+    Any run from either end is therefore stratified, and training never lacks a cause.
+    """
+    counts = np.bincount(labels)
+    by_cause = np.lexsort((random.random(len(labels)), labels))
+    sorted_labels = labels[by_cause]
+    rank = np.arange(len(labels)) - (np.cumsum(counts) - counts)[sorted_labels]
+    place = (rank + random.random(len(counts))[sorted_labels]) / counts[sorted_labels]
+    return by_cause[np.argsort(np.where(rank == 0, -1, place), kind="stable")]
+
+
+def dirichlet_rows(labels: Ints, random: np.random.Generator) -> Ints:
+    """As many rows again, drawn within cause to a mix that is uniform over all possible mixes."""
+    sizes = np.unique(labels, return_counts=True)[1]
+    mix = random.dirichlet(np.ones(len(sizes)))
+    counts = np.floor(len(labels) * mix).astype(int)
+    counts += random.multinomial(len(labels) - counts.sum(), mix)
+    ends = np.cumsum(sizes)
+    places = random.integers(np.repeat(ends - sizes, counts), np.repeat(ends, counts))
+    return np.argsort(labels, kind="stable")[places]
+
+
+def samples(labels: Ints, protocol: str, draws: int, random: np.random.Generator) -> Iterator[Ints]:
+    """The rows of each test population: Dirichlet draws, or else the test fold as it is."""
+    if protocol == "dirichlet":
+        return (dirichlet_rows(labels, random) for _ in range(draws))
+    return iter([np.arange(len(labels))])
