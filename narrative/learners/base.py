@@ -23,6 +23,7 @@ class Task:
     items: tuple[str, ...] = ()  # the names of the columns of `Inputs.items`
     words: tuple[str, ...] = ()  # the word of each token ID
     vectors: Floats | None = None  # a starting vector for each word; only while training
+    epochs: int | None = None  # how long to train, once the folds have shown it
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,9 @@ class Learner(ABC):
     """
 
     reads_text: ClassVar[bool] = False
+    reads_original: ClassVar[bool] = False  # reads `Inputs.narratives`, not the tokens
     reads_answers: ClassVar[bool] = False
+    needs_vectors: ClassVar[bool] = False
     # A published method is used as its authors defined it. Any other learner is calibrated on
     # out-of-fold predictions, follows `--prior`, and gets its fractions from `fractions/`.
     published: ClassVar[bool] = False

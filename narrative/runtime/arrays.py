@@ -24,3 +24,14 @@ def normalise(weights: Floats) -> Floats:
 
 def softmax(logits: Floats) -> Floats:
     return normalise(np.exp(logits - logits.max(axis=-1, keepdims=True)))
+
+
+def nested(name: str, arrays: Arrays) -> Arrays:
+    """The arrays filed under a name, so that several groups can share one flat file."""
+    return {f"{name}/{key}": array for key, array in arrays.items()}
+
+
+def within(name: str, arrays: Arrays) -> Arrays:
+    """The arrays that `nested` filed under a name."""
+    prefix = f"{name}/"
+    return {key[len(prefix) :]: array for key, array in arrays.items() if key.startswith(prefix)}

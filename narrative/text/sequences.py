@@ -45,7 +45,11 @@ class Sequences:
 
     def keep(self, tokens: Flags) -> "Sequences":
         """The same narratives with only the flagged tokens."""
-        return Sequences(self.ids[tokens], np.concatenate([[0], np.cumsum(tokens)])[self.starts])
+        return self.from_lengths(self.ids[tokens], self.count(tokens))
+
+    def count(self, tokens: Flags) -> Ints:
+        """How many flagged tokens each narrative has."""
+        return np.diff(np.concatenate([[0], np.cumsum(tokens)])[self.starts])
 
     def padded(self, width: int) -> Ints:
         """A matrix of IDs, zero after each narrative's end. No narrative may exceed `width`."""

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, PositiveInt, ValidationError
 
 from narrative.runtime.errors import InputError, suggestion
 from narrative.runtime.settings.classic import ClassicSettings
@@ -18,11 +18,20 @@ class Settings(Section):
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     folds: Annotated[int, Field(ge=2)] = 4
     learners: tuple[str, ...] = ("ngram", "cnn", "lstm", "dense")
+    accelerator: Literal["auto", "cpu", "gpu"] = "auto"
+    devices: PositiveInt = 1
     text: TextSettings = Field(default_factory=TextSettings)
     vectors: VectorSettings = Field(default_factory=VectorSettings)
     network: NetworkSettings = Field(default_factory=NetworkSettings)
     classic: ClassicSettings = Field(default_factory=ClassicSettings)
     expert: ExpertSettings = Field(default_factory=ExpertSettings)
+
+    def shareable(self) -> dict[str, Any]:
+        """The values as JSON, with each file cut to its name: a folder may name a person."""
+        values = self.model_dump(mode="json")
+        if self.vectors.file:
+            values["vectors"]["file"] = Path(self.vectors.file).name
+        return values
 
     def changed(self, **changes: Any) -> "Settings":
         """A copy with some values replaced; nested groups are given as dictionaries."""

@@ -2,21 +2,27 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from narrative.runtime.settings.section import Section
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 
 
+# YAML reads a bare `off` as false.
+_OFF = BeforeValidator(lambda value: "off" if value is False else value)
+
+
 class TextSettings(Section):
-    language: str = "en"
+    language: Annotated[str, Field(pattern="^[a-z]{2,3}$")] = "en"
     clean: bool = True
-    spelling: Literal["symspell", "textblob", "off"] = "symspell"
-    lemmas: Literal["simplemma", "wordnet", "off"] = "simplemma"
-    stopwords: Literal["builtin", "nltk", "off"] = "builtin"
+    spelling: Annotated[Literal["symspell", "textblob", "off"], _OFF] = "symspell"
+    lemmas: Annotated[Literal["simplemma", "wordnet", "off"], _OFF] = "simplemma"
+    stopwords: Annotated[Literal["builtin", "nltk", "off"], _OFF] = "builtin"
+    negations: bool = True
+    protected: tuple[str, ...] = ()
     min_narratives: PositiveInt = 5
-    max_tokens: PositiveInt = 400
+    max_tokens: PositiveInt = 1000
 
 
 class VectorSettings(Section):
@@ -24,7 +30,8 @@ class VectorSettings(Section):
     file: str | None = None
     dimensions: PositiveInt = 128
     window: PositiveInt = 5
-    epochs: PositiveInt = 60
+    epochs: PositiveInt = 40
+    shrinkage: NonNegativeFloat = 1.0
 
 
 class NetworkSettings(Section):
@@ -39,3 +46,5 @@ class NetworkSettings(Section):
     patience: PositiveInt = 2
     smote: bool = True
     l1: NonNegativeFloat = 0
+    averaging: Share = 0.95
+    members: PositiveInt = 1

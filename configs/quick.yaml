@@ -1,0 +1,4 @@
+# A first look in seconds: fewer folds and smaller networks.
+folds: 3
+vectors: {dimensions: 64, epochs: 20}
+network: {width: 48, epochs: 6, learning_rate: 0.008}

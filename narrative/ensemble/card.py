@@ -1,0 +1,46 @@
+"""The card that travels with a model: what it is, how well it did, and its limits."""
+
+from collections.abc import Iterable, Sequence
+
+from narrative.ensemble.model import Model
+
+_LIMITS = """\
+- It assists physicians and statisticians. It does not certify a death.
+- It can name only the causes below, and any other death is given the nearest of them.
+- It is less accurate at a site, or in a language, unlike its training data. Check it on local deaths
+  with known causes before its results steer a decision.
+- It holds words that occur in several training narratives, but no narrative or identifier."""
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    def line(cells: Sequence[object]) -> str:
+        texts = [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells]
+        plain = (text.replace("|", "\\|").replace("<", "&lt;") for text in texts)
+        return f"| {' | '.join(plain)} |"
+
+    return "\n".join([line(header), line(["---"] * len(header)), *map(line, rows)])
+
+
+def card(model: Model) -> str:
+    facts = model.facts
+    blocks = [
+        "# Cause-of-death model",
+        f"Method: {model.method}. Score deaths with `narrative predict DATA --model FOLDER --out "
+        "causes.csv`. The settings and library versions are in `model.json`.",
+    ]
+    if "credit" in facts:
+        blocks += ["## Training data", facts["credit"]]
+    if scores := facts.get("scores"):
+        rows = [(module, *own.values()) for module, own in scores.items()]
+        header = ["module", *next(iter(scores.values()))]
+        blocks += ["## Accuracy", facts["scores_method"], markdown_table(header, rows)]
+    blocks += ["## Limits", "\n".join([_LIMITS, *(f"- {own}" for own in facts.get("limits", ()))])]
+    for module, part in model.parts.items():
+        blocks += [
+            f"## Causes: {module}",
+            f"Learners: {', '.join(part.learners)}.",
+            markdown_table(
+                ["cause", "training deaths"], zip(part.causes, part.counts, strict=True)
+            ),
+        ]
+    return "\n\n".join(blocks) + "\n"

@@ -1,0 +1,37 @@
+"""Ridge regression on one-hot causes, which ranks short texts better than logistic regression."""
+
+from typing import Any
+
+import numpy as np
+
+from narrative.runtime.arrays import Floats, Ints, softmax
+
+SHARPNESS = 8.0  # turns ridge scores into rough probabilities; the meta-learner calibrates them
+
+
+def fit_ridge(features: Any, labels: Ints, causes: int, penalty: float) -> tuple[Floats, Floats]:
+    """Weights and biases. Rare causes get larger targets, so that their scores are as spread.
+
+    All causes are solved at once by conjugate gradients, which scikit-learn does one at a time.
+    """
+    counts = np.bincount(labels, minlength=causes)
+    heights = (counts.mean() / np.maximum(counts, 1)) ** 0.5
+    targets = np.diag(heights.astype(np.float32))[labels]
+    centre = np.asarray(features.mean(axis=0), dtype=np.float32).ravel()
+    residual = features.T @ (targets - targets.mean(axis=0))
+    weights, direction = np.zeros_like(residual), residual.copy()
+    size = first = (residual**2).sum(axis=0)
+    for _ in range(200):
+        if (size <= 1e-5 * first).all():
+            break
+        curved = features.T @ (features @ direction - centre @ direction) + penalty * direction
+        step = size / ((direction * curved).sum(axis=0) + 1e-30)
+        weights += step * direction
+        residual -= step * curved
+        size, before = (residual**2).sum(axis=0), size
+        direction = residual + size / (before + 1e-30) * direction
+    return weights, targets.mean(axis=0) - centre @ weights
+
+
+def ridge_probabilities(scores: Floats) -> Floats:
+    return softmax(SHARPNESS * scores)

@@ -1,0 +1,80 @@
+"""One written word to the form that a model knows: spelling, then lemma."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from narrative.runtime.errors import InputError
+from narrative.runtime.settings.ensemble import TextSettings
+from narrative.text import corpora
+from narrative.text.lexicon import Lexicon
+from narrative.text.spelling import Speller
+
+
+@dataclass(frozen=True)
+class Normaliser:
+    settings: TextSettings
+    lexicon: Lexicon
+    speller: Speller = field(default_factory=lambda: Speller({}))
+    forms: Mapping[str, str] = field(default_factory=dict)  # the training text's common words
+
+    @classmethod
+    def unfitted(cls, settings: TextSettings) -> "Normaliser":
+        lexicon = Lexicon.of(settings.language)
+        none: frozenset[str] = frozenset()
+        if not settings.negations:
+            lexicon = replace(lexicon, negations=none, alternatives=none, breaks=none)
+        if settings.stopwords != "builtin":
+            nltk = settings.stopwords == "nltk"
+            lexicon = replace(lexicon, stopwords=corpora.stopwords() if nltk else none)
+        return cls(settings, replace(lexicon, clinical=lexicon.clinical | set(settings.protected)))
+
+    @classmethod
+    def fit(cls, settings: TextSettings, narratives_with: Mapping[str, int]) -> "Normaliser":
+        """Learn from the number of narratives that hold each word. Rare words are not kept."""
+        plain = cls.unfitted(settings)
+        listed = sorted(plain.lexicon.clinical)
+        common = {word: n for word, n in narratives_with.items() if n >= settings.min_narratives}
+        frequencies = {word: narratives_with.get(word, 1) for word in listed} | common
+        if settings.spelling == "symspell":
+            plain = replace(plain, speller=Speller.fit(frequencies, plain._is_word))
+        return replace(plain, forms={word: plain.form(word) for word in sorted(common)})
+
+    def form(self, word: str) -> str:
+        if word in self.forms:
+            return self.forms[word]
+        if self.settings.spelling == "textblob":
+            word = corpora.correct(word)
+        elif self.speller.frequencies and not self._is_word(word):
+            word = self.speller.correct(word)
+        if len(word) > 2 and not self._is_listed(word):
+            word = self._lemma(word)
+        return self.lexicon.variants.get(word, word)
+
+    def _is_listed(self, word: str) -> bool:
+        lists = self.lexicon
+        groups = lists.clinical, lists.variants, lists.stopwords, lists.negations, lists.breaks
+        return any(word in group for group in groups)
+
+    def _is_word(self, word: str) -> bool:
+        return self._is_listed(word) or self._simplemma("is_known", word)
+
+    def _lemma(self, word: str) -> str:
+        if self.settings.lemmas == "wordnet":
+            return corpora.lemma(word)
+        if self.settings.lemmas == "simplemma":
+            lemma = self._simplemma("lemmatize", word)
+            return lemma.lower() if self.settings.clean else lemma
+        return word
+
+    def _simplemma(self, function: str, word: str) -> Any:
+        import simplemma
+
+        try:
+            return getattr(simplemma, function)(word, lang=self.settings.language)
+        except ValueError as error:
+            raise InputError(
+                f"There is no dictionary for the language '{self.settings.language}'. Set "
+                "text.language to a two-letter code such as en, es or sw, or set both "
+                "text.lemmas and text.spelling to off."
+            ) from error
