@@ -1,0 +1,86 @@
+"""The labels that openVA users' scripts expect for a probbase's columns.
+
+A probbase heads its columns with codes only, and `--probbase FILE` must be enough offline.
+"""
+
+# The number in the WHO verbal autopsy cause list, InterVA-4's code, and the label.
+_CAUSES = (
+    ("0101", "sepsis", "Sepsis (non-obstetric)"),
+    ("0102", "pneum", "Acute resp infect incl pneumonia"),
+    ("0103", "hivaids", "HIV/AIDS related death"),
+    ("0104", "diarr", "Diarrhoeal diseases"),
+    ("0105", "malar", "Malaria"),
+    ("0106", "meas", "Measles"),
+    ("0107", "mening", "Meningitis and encephalitis"),
+    ("0108", "tetan", "Tetanus"),
+    ("0109", "tb_pul", "Pulmonary tuberculosis"),
+    ("0110", "pertus", "Pertussis"),
+    ("0111", "hemfev", "Haemorrhagic fever (non-dengue)"),
+    ("0112", "", "Dengue fever"),
+    ("0199", "inf_ou", "Other and unspecified infect dis"),
+    ("0201", "oral_m", "Oral neoplasms"),
+    ("0202", "dig_m", "Digestive neoplasms"),
+    ("0203", "resp_m", "Respiratory neoplasms"),
+    ("0204", "brea_m", "Breast neoplasms"),
+    ("0205", "repr_m", "Reproductive neoplasms MF"),
+    ("0299", "ou_m", "Other and unspecified neoplasms"),
+    ("0301", "anaem", "Severe anaemia"),
+    ("0302", "malnut", "Severe malnutrition"),
+    ("0303", "diabet", "Diabetes mellitus"),
+    ("0401", "card_ac", "Acute cardiac disease"),
+    ("0402", "stroke", "Stroke"),
+    ("0403", "sickle", "Sickle cell with crisis"),
+    ("0499", "card_ou", "Other and unspecified cardiac dis"),
+    ("0501", "copd", "Chronic obstructive pulmonary dis"),
+    ("0502", "asthm", "Asthma"),
+    ("0601", "ac_abd", "Acute abdomen"),
+    ("0602", "liver", "Liver cirrhosis"),
+    ("0701", "kidney", "Renal failure"),
+    ("0801", "epilep", "Epilepsy"),
+    ("0901", "ectop", "Ectopic pregnancy"),
+    ("0902", "abort", "Abortion-related death"),
+    ("0903", "pih", "Pregnancy-induced hypertension"),
+    ("0904", "haem", "Obstetric haemorrhage"),
+    ("0905", "obs_lb", "Obstructed labour"),
+    ("0906", "o_seps", "Pregnancy-related sepsis"),
+    ("0907", "panaem", "Anaemia of pregnancy"),
+    ("0908", "ut_rup", "Ruptured uterus"),
+    ("0999", "mat_ou", "Other and unspecified maternal CoD"),
+    ("1001", "p_sml", "Prematurity"),
+    ("1002", "p_asph", "Birth asphyxia"),
+    ("1003", "p_pneu", "Neonatal pneumonia"),
+    ("1004", "p_seps", "Neonatal sepsis"),
+    ("1006", "congen", "Congenital malformation"),
+    ("1099", "p_ou", "Other and unspecified neonatal CoD"),
+    ("1101", "stb_f", "Fresh stillbirth"),
+    ("1102", "stb_m", "Macerated stillbirth"),
+    ("1201", "acc_trf", "Road traffic accident"),
+    ("1202", "acc_tro", "Other transport accident"),
+    ("1203", "fall", "Accid fall"),
+    ("1204", "drown", "Accid drowning and submersion"),
+    ("1205", "fire", "Accid expos to smoke fire & flame"),
+    ("1206", "venom", "Contact with venomous plant/animal"),
+    ("1207", "pois", "Accid poisoning & noxious subs"),
+    ("1208", "suic", "Intentional self-harm"),
+    ("1209", "assault", "Assault"),
+    ("1210", "force", "Exposure to force of nature"),
+    ("1299", "ext_ou", "Other and unspecified external CoD"),
+    ("9800", "ncd_ou", "Other and unspecified NCD"),
+)
+CAUSES_5 = {f"b_{number}": label for number, _, label in _CAUSES}
+CAUSES_4 = {f"b_{code}": label for _, code, label in _CAUSES if code} | {
+    "b_hemfev": "Haemorrhagic fever"  # InterVA-4 does not set dengue apart
+}
+PREGNANCY = {
+    "a_nrp": "Not pregnant or recently delivered",
+    "a_pend_6w": "Pregnancy ended within 6 weeks of death",
+    "a_preg": "Pregnant at death",
+}
+CIRCUMSTANCES = {
+    "c_cult": "Culture",
+    "c_emer": "Emergency",
+    "c_hsys": "Health systems",
+    "c_inev": "Inevitable",
+    "c_know": "Knowledge",
+    "c_resr": "Resources",
+}
