@@ -1,0 +1,74 @@
+"""King and Lu's direct estimate of cause fractions, which assigns no cause to any death."""
+
+import numpy as np
+
+from narrative.learners.base import Estimate, Scores
+from narrative.learners.classic.base import Training, endorsed
+from narrative.learners.classic.patterns import PatternLearner, Patterns
+from narrative.learners.inputs import Inputs
+from narrative.runtime.arrays import Flags, Floats, normalise
+from narrative.runtime.errors import InputError
+from narrative.runtime.settings.classic import KingLuSettings
+
+_SHORTFALLS = 9
+
+
+class KingLu(PatternLearner):
+    individual = False
+
+    @property
+    def on_population(self) -> bool:
+        return True
+
+    def fractions(self, inputs: Inputs, scores: Scores) -> Estimate:
+        target = endorsed(inputs)[inputs.answered]
+        estimate = king_lu(self.training, target, self.settings.king_lu, self._random())
+        return Estimate(self._shares(estimate))
+
+    def _weigh(self, inputs: Inputs) -> Floats:
+        """The method says nothing about one death, so no cause is preferred."""
+        return np.ones((len(inputs), len(self.state["causes"])))
+
+
+def king_lu(
+    training: Training, target: Flags, settings: KingLuSettings, random: np.random.Generator
+) -> Floats:
+    """The mean, over random subsets of items, of the mix that best gives the target's patterns."""
+    causes = len(training.sizes)
+    in_training = training.counts.sum(axis=0)
+    varies = (in_training > 0) & (in_training < len(training.labels))
+    prevalence = (in_training + target.sum(axis=0)) / (len(training.labels) + len(target))
+    chances = normalise(prevalence * (1 - prevalence) * varies)
+    patterns = Patterns(training, target)
+    size = min(settings.subset_size, int(varies.sum()))
+    mixes: list[Floats] = []
+    shortfalls = 0
+    while len(mixes) < settings.subsets:
+        if min(2**size, len(target)) < causes:
+            raise InputError(
+                f"King-Lu needs as many answer patterns as there are causes ({causes}) to occur "
+                f"both in training and in these {len(target)} deaths, and found fewer. Give it a "
+                "larger population, or use a method that codes single deaths, such as ssp."
+            )
+        items = random.choice(len(chances), size, replace=False, p=chances)
+        counts, rows = patterns.match(items, training.labels, causes)
+        if len(counts) > causes:
+            observed = np.bincount(rows)[1:] / len(target)
+            mixes.append(best_mix(counts[1:] / training.sizes, observed))
+            shortfalls = 0
+        elif (shortfalls := shortfalls + 1) == _SHORTFALLS:
+            size, shortfalls = size - 1, 0
+    return np.mean(mixes, axis=0)
+
+
+def best_mix(by_cause: Floats, observed: Floats) -> Floats:
+    """The non-negative fractions, summing to one, with the least squared error.
+
+    As they sum to one, the error is `(by_cause - observed) @ fractions`. That is linear in their
+    scale, so a soft constraint on the sum finds the exact direction.
+    """
+    from scipy.optimize import nnls
+
+    system = np.vstack([by_cause - observed[:, None], np.ones(by_cause.shape[1])])
+    wanted = np.append(np.zeros(len(observed)), 1)
+    return normalise(nnls(system, wanted, maxiter=100 * by_cause.shape[1])[0])

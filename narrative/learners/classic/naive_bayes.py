@@ -1,0 +1,24 @@
+"""Naive Bayes over yes and no answers, as in the nbc4va package."""
+
+import numpy as np
+
+from narrative.learners.classic.base import ClassicLearner, Training, endorsed
+from narrative.learners.inputs import Inputs
+from narrative.runtime.arrays import Floats, softmax
+
+# Stands in for a rate of zero, so that a death which contradicts every cause is still ranked.
+_NEVER = 1e-30
+
+
+class NaiveBayes(ClassicLearner):
+    def _learn(self, training: Training, inputs: Inputs, random: np.random.Generator) -> None:
+        settings = self.settings.naive_bayes
+        sizes = training.sizes
+        rates = (training.counts + settings.smoothing) / (sizes[:, None] + 2 * settings.smoothing)
+        log_yes, log_no = np.log(np.maximum([rates, 1 - rates], _NEVER))
+        log_prior = np.log(sizes) if settings.prior == "training" else 0
+        self.state |= {"log_odds": log_yes - log_no, "bias": log_no.sum(axis=1) + log_prior}
+
+    def _weigh(self, inputs: Inputs) -> Floats:
+        yes = endorsed(inputs).astype(float)
+        return softmax(yes @ self.state["log_odds"].T + self.state["bias"])

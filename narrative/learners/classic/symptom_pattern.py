@@ -1,0 +1,83 @@
+"""Symptom Pattern: Bayes' theorem on the joint answers to clusters of items."""
+
+import numpy as np
+
+from narrative.learners.classic.base import endorsed
+from narrative.learners.classic.king_lu import king_lu
+from narrative.learners.classic.patterns import PatternLearner, Patterns
+from narrative.learners.classic.tariff_matrix import raw_tariffs, strongest
+from narrative.learners.inputs import Inputs
+from narrative.runtime.arrays import Flags, Floats, Ints, softmax
+from narrative.runtime.settings.classic import SymptomPatternSettings
+
+# King-Lu gives some causes exactly zero. They keep a place in the order.
+_LEAST_PRIOR = 1e-6
+
+
+class SymptomPattern(PatternLearner):
+    @property
+    def variant(self) -> SymptomPatternSettings:
+        return self.settings.symptom_pattern
+
+    @property
+    def on_population(self) -> bool:
+        return self.variant.prior == "king-lu"
+
+    def _weigh(self, inputs: Inputs) -> Floats:
+        """Posteriors of the joint model, or the posterior odds of the per-cause models, scaled."""
+        yes = endorsed(inputs)
+        evidence = self._evidence(yes)
+        if self.on_population:
+            prior = king_lu(
+                self.training, yes[inputs.answered], self.settings.king_lu, self._random()
+            ).clip(_LEAST_PRIOR, 1 - _LEAST_PRIOR)
+            evidence += np.log(prior if self.variant.models == "joint" else prior / (1 - prior))
+        return softmax(evidence)
+
+    def _evidence(self, yes: Flags) -> Floats:
+        training, top = self.training, self.variant.top_items
+        patterns, random = Patterns(training, yes), self._random()
+        if top is None:
+            items = np.flatnonzero(training.counts.any(axis=0))
+            return self._log_ratios(patterns, items, training.labels, random)
+        return np.column_stack(
+            [
+                self._log_ratios(patterns, items, (training.labels == cause) * 1, random)[:, 1]
+                for cause, items in enumerate(strongest(raw_tariffs(training.rates), top))
+            ]
+        )
+
+    def _log_ratios(
+        self, patterns: Patterns, items: Ints, groups: Ints, random: np.random.Generator
+    ) -> Floats:
+        """Deaths by groups: log likelihood ratios, summed over the clusters of a random partition
+        of the items and averaged over partitions."""
+        variant, sizes = self.variant, np.bincount(groups)
+        clusters = -(-len(items) // variant.cluster_size)
+        partitions = variant.partitions if 1 < clusters < len(items) else 1
+        total = np.zeros((patterns.targets, len(sizes)))
+        for _ in range(partitions if clusters else 0):
+            for cluster in np.array_split(random.permutation(items), clusters):
+                counts, rows = patterns.match(cluster, groups, len(sizes))
+                total += self._table(counts, sizes).take(rows, axis=0)
+        return total / partitions
+
+    def _table(self, counts: Ints, sizes: Ints) -> Floats:
+        """Each pattern's log likelihood ratios. A pattern never seen is no evidence."""
+        smoothing, seen = self.variant.smoothing, counts[1:]
+        anyone = seen.sum(axis=1, keepdims=True)
+        against = anyone / sizes.sum()
+        borrowed = smoothing * against
+        own = (seen + borrowed) / (sizes + smoothing)
+        if self.variant.models == "per-cause":
+            against = (anyone - seen + borrowed) / (sizes.sum() - sizes + smoothing)
+        return np.vstack([np.zeros(len(sizes)), np.log(own / against)])
+
+
+class Ssp(SymptomPattern):
+    """Simplified Symptom Pattern: the variant that its authors chose from the twelve."""
+
+    @property
+    def variant(self) -> SymptomPatternSettings:
+        chosen = {"models": "per-cause", "prior": "uniform", "top_items": None, "cluster_size": 10}
+        return super().variant.model_copy(update=chosen)

@@ -1,0 +1,82 @@
+"""Tariffs: how unusual each item is for each cause, as a robust z-score."""
+
+import numpy as np
+
+from narrative.learners.classic.base import Training
+from narrative.runtime.arrays import Flags, Floats, Ints
+from narrative.runtime.settings.classic import TariffSettings
+
+_BOOTSTRAPS_AT_ONCE = 100
+
+
+def tariff_matrix(
+    training: Training, settings: TariffSettings, random: np.random.Generator
+) -> Floats:
+    """Causes by items, rounded to halves, with zero for the tariffs that are not kept."""
+    tariffs = raw_tariffs(training.rates)
+    if settings.significance:
+        tariffs *= _significant(training, settings.significance, settings.bootstraps, random)
+    if settings.top_items:
+        kept = np.zeros(tariffs.shape, dtype=bool)
+        np.put_along_axis(kept, strongest(tariffs, settings.top_items), True, axis=1)
+        tariffs *= kept
+    return _to_halves(tariffs)
+
+
+def raw_tariffs(rates: Floats) -> Floats:
+    """Each rate less the median, over the interquartile range. Causes are the first axis."""
+    least, lower, median, upper, most = _quantiles(rates, 0, [0, 0.25, 0.5, 0.75, 1])
+    spread = np.where(upper > lower, upper - lower, most - least)
+    return (rates - median) / np.where(spread > 0, spread, 1)
+
+
+def strongest(tariffs: Floats, count: int) -> Ints:
+    """For each cause, the items with the largest absolute tariffs."""
+    return np.argsort(-np.abs(tariffs), axis=1, kind="stable")[:, :count]
+
+
+def _to_halves(tariffs: Floats) -> Floats:
+    return np.round(tariffs * 2) / 2
+
+
+def _quantiles(values: Floats, axis: int, shares: list[float]) -> list[Floats]:
+    """Linear quantiles in R's arithmetic, whose last bit decides how a tariff rounds.
+
+    One sort is also several times faster than the selection in `numpy.quantile`.
+    """
+    ordered = np.moveaxis(np.sort(values, axis=axis), axis, 0)
+    quantiles = []
+    for share in shares:
+        below, part = divmod(share * (len(ordered) - 1), 1)
+        low, high = ordered[int(below)], ordered[int(below) + (part > 0)]
+        quantiles.append(np.where(high > low, (1 - part) * low + part * high, low))
+    return quantiles
+
+
+def _significant(
+    training: Training, level: float, bootstraps: int, random: np.random.Generator
+) -> Flags:
+    """False where the bootstrap interval of the rounded tariff has zero strictly inside it."""
+    size = len(training.labels)
+    answers = np.split(
+        training.yes[np.concatenate(training.members)].astype(np.float32),
+        starts := training.sizes.cumsum()[:-1],
+    )
+    replicates = []
+    for done in range(0, bootstraps, _BOOTSTRAPS_AT_ONCE):
+        draws = random.integers(size, size=(min(_BOOTSTRAPS_AT_ONCE, bootstraps - done), size))
+        copies = np.array([np.bincount(draw, minlength=size) for draw in draws], dtype=np.float32)
+        rates = [
+            _resampled_rates(*cause)
+            for cause in zip(np.split(copies, starts, axis=1), answers, strict=True)
+        ]
+        replicates.append(_to_halves(raw_tariffs(np.array(rates))))
+    tail = (1 - level) / 2
+    lower, upper = _quantiles(np.concatenate(replicates, axis=1), 1, [tail, 1 - tail])
+    return lower * upper >= 0
+
+
+def _resampled_rates(copies: Floats, answers: Floats) -> Floats:
+    """One cause's rates in each replicate. A replicate that missed the cause keeps its deaths."""
+    copies = np.where(copies.any(axis=1, keepdims=True), copies, 1)
+    return copies @ answers / copies.sum(axis=1, keepdims=True)
