@@ -49,14 +49,8 @@ class Run:
     id: str
 
     def log_params(self, values: Mapping[str, Any]) -> None:
-        """Log settings. Of one that names a file or folder, only the last part is kept."""
         param = import_mlflow().entities.Param
-        texts = {name: str(value) for name, value in _flat(values)}
-        params = [
-            param(name, Path(text).name if os.path.exists(text) else text)  # noqa: PTH110
-            for name, text in texts.items()
-        ]
-        self.client.log_batch(self.id, params=params)
+        self.client.log_batch(self.id, params=[param(name, str(v)) for name, v in _flat(values)])
 
     def log_metrics(self, values: Mapping[str, Any]) -> None:
         """Log numbers, and lists of numbers as steps from 1. Anything else is passed over."""

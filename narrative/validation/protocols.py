@@ -7,6 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
+from narrative.ensemble.selection import is_labelled
 from narrative.records.records import Records
 from narrative.runtime.arrays import Ints, Strings
 from narrative.runtime.errors import InputError, suggestion
@@ -28,8 +29,8 @@ class Split(NamedTuple):
 def usable(records: Records, protocol: str = "holdout") -> Records:
     """The deaths that can be trained on and scored. Says how many are left out, and why."""
     needs = {
-        "have no cause": (records.causes != "", "Name the column of known causes with --label."),
         "cannot be coded": (records.statuses == "", "Run narrative check to see why."),
+        "have no cause": (is_labelled(records), "Name the column of known causes with --label."),
     }
     if protocol == "site":
         needs["have no site"] = (records.sites != "", "The site protocol needs a site column.")

@@ -1,0 +1,90 @@
+"""What training and validation log to MLflow: settings, hashes, scores, plots and the model."""
+
+import shutil
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from narrative.ensemble.model import Model
+from narrative.records.records import Records
+from narrative.reports import plots
+from narrative.runtime.arrays import Floats, Ints, normalise
+from narrative.runtime.settings import Settings
+from narrative.runtime.tracking import Run, forgiving, import_mlflow, start_run, tracking_is_on
+from narrative.validation import metrics
+from narrative.validation.measures import Judged
+from narrative.validation.runner import Plan
+from narrative.validation.summary import Pooled
+
+
+def log_inputs(run: Run, settings: Settings, records: Records, **more: Any) -> None:
+    data = {"hash": records.digest(), "deaths": len(records), "layout": records.layout}
+    about = {"data": data, "version": version("narrative-va")}
+    run.log_params(settings.shareable() | about | more)
+
+
+def log_training(model: Model, folder: Path, records: Records) -> None:
+    """Log a model that has just been fitted on `records` and saved in `folder`."""
+    if not tracking_is_on():
+        return
+    with forgiving(), start_run(f"train {model.method}") as run:
+        log_inputs(run, model.settings, records, method=model.method)
+        for module, history in model.history.items():
+            part, curves = model.parts[module], history.curves
+            if curves:
+                run.log_metrics({module: {"epochs": curves}})
+                run.log_text(plots.learning_curves(curves), f"plots/{module}-learning-curves.svg")
+            for name, probabilities in history.out_of_fold.items():
+                scores = _out_of_fold_scores(history.labels, probabilities, part.prior)
+                run.log_metrics({module: {name: scores}})
+            if (best := history.out_of_fold.get("ensemble")) is not None:
+                counts = metrics.confusion(history.labels, best.argmax(axis=1), len(part.causes))
+                picture = plots.confusion_matrix(counts, part.causes)
+                run.log_text(picture, f"plots/{module}-confusion.svg")
+        _log_model(run, Path(folder))
+
+
+def _out_of_fold_scores(labels: Ints, probabilities: Floats, prior: Floats) -> dict[str, float]:
+    judged = Judged.of(labels, len(prior), probabilities, normalise(probabilities / prior))
+    bins = metrics.calibration_bins(judged.shown.confidence, judged.shown.ranks == 0)
+    scores = judged.headline(np.arange(len(labels)))
+    return scores | {"calibration_error": metrics.calibration_error(bins)}
+
+
+def _log_model(run: Run, folder: Path) -> None:
+    mlflow = import_mlflow()
+    with TemporaryDirectory() as scratch:
+        saved = Path(scratch, "pyfunc")
+        mlflow.pyfunc.save_model(
+            saved,
+            python_model=str(Path(__file__).with_name("served.py")),
+            artifacts={"model": str(shutil.copytree(folder, Path(scratch, "model")))},
+            pip_requirements=[f"narrative-va=={version('narrative-va')}"],
+            signature=False,
+        )
+        # MLflow notes where the script and the model came from, which can name the user.
+        description = mlflow.models.Model.load(saved)
+        flavor = description.flavors["python_function"]
+        flavor["model_code_path"], flavor["artifacts"]["model"]["uri"] = "served.py", "model"
+        description.save(saved / "MLmodel")
+        run.log_folder(saved, "model")
+
+
+def log_validation(
+    pooled: list[Pooled], plan: Plan, settings: Settings, records: Records, out: Path
+) -> None:
+    """One run with the output files, and a nested one with each method's scores."""
+    if not tracking_is_on():
+        return
+    with forgiving(), start_run(f"validate {plan.protocol}") as run:
+        design = asdict(plan) | {"splits": max(len(each.results) for each in pooled)}
+        log_inputs(run, settings, records, validation=design)
+        run.log_folder(out)
+        for method in dict.fromkeys(each.method for each in pooled):
+            with run.child(method) as child:
+                child.log_params({"method": method, "validation": design})
+                child.log_metrics({e.module: e.summary for e in pooled if e.method == method})

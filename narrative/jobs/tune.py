@@ -1,0 +1,90 @@
+"""Search for better network settings, and write them as a config file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from narrative.ensemble.training import fit_model
+from narrative.jobs.tracking import log_inputs
+from narrative.jobs.validate import fingerprint
+from narrative.records.reader import read
+from narrative.records.records import Records
+from narrative.runtime.errors import InputError, listing
+from narrative.runtime.outputs import check_file, resumable, whole_file
+from narrative.runtime.parallel import Compute
+from narrative.runtime.settings import Config, Settings, load_settings
+from narrative.runtime.tracking import forgiving, start_run, tracking_is_on
+from narrative.validation.evaluation import evaluate
+from narrative.validation.protocols import splits, usable
+from narrative.validation.runner import quiet_training
+from narrative.validation.search import Trial, search
+from narrative.validation.summary import summarise
+
+NETWORKS = ("cnn", "lstm", "dense")
+
+
+@dataclass(frozen=True)
+class Tuned:
+    settings: Settings
+    trials: list[Trial]
+    held_out: dict[str, Any]  # the networks' metrics with the "start" and the "tuned" settings
+
+
+def tune(
+    data: Records | pd.DataFrame | str | Path,
+    out: str | Path,
+    config: Config = "default",
+    learners: Sequence[str] = (),
+    trials: int = 20,
+    seed: int | None = None,
+    compute: Compute | None = None,
+    **reading: Any,
+) -> Tuned:
+    """Search on three quarters of the deaths, and check the winner once on the rest."""
+    out, start, compute = Path(out), load_settings(config, seed), compute or Compute()
+    check_file(out)
+    if out.suffix not in (".yaml", ".yml") or trials < 1:
+        raise InputError("Give one trial or more, and a name that ends in .yaml for --out.")
+    networks = [name for name in NETWORKS if name in (learners or start.learners)]
+    if not networks or not set(learners) <= set(NETWORKS):
+        raise InputError(f"Only networks are tuned. Name one with --learner: {listing(NETWORKS)}.")
+    records = usable(data if isinstance(data, Records) else read(data, **reading))
+    if not any(records.narratives):
+        raise InputError("The networks read narratives, and there are none. Name them with --text.")
+    (split,) = splits(records, "holdout", 1, start.seed)
+    train, test = records.take(split.train), records.take(split.test)
+    searched = start.changed(learners=networks)
+
+    def check(trial: Trial) -> dict[str, Any]:
+        with quiet_training():
+            model = fit_model(train, "ensemble", searched.changed(network=trial.network), compute)
+        return summarise(evaluate(model, train, test, "holdout", learners=False))["ensemble"]
+
+    with resumable(out, fingerprint(records, searched)) as work:
+        done = search(train, searched, trials, compute, work)
+        best = min(done, key=lambda trial: trial.loss)
+        held_out = {"start": check(done[0])}
+        held_out["tuned"] = held_out["start"] if best is done[0] else check(best)
+        tuned = Tuned(start.changed(network=best.network), done, held_out)
+        values = tuned.settings.model_dump(mode="json", exclude_defaults=True)
+        values["network"] = values.get("network", {}) | best.network
+        with whole_file(out) as draft:
+            draft.write_text(yaml.safe_dump(values, sort_keys=False), "utf-8")
+    if tracking_is_on():
+        with forgiving():
+            _log(tuned, best, searched, records)
+    return tuned
+
+
+def _log(tuned: Tuned, best: Trial, searched: Settings, records: Records) -> None:
+    with start_run("tune") as run:
+        log_inputs(run, searched, records, best=best.network, trials=len(tuned.trials))
+        run.log_metrics({"log_loss": best.loss, "held_out": tuned.held_out})
+        for number, trial in enumerate(tuned.trials, 1):
+            with run.child(f"trial {number}") as child:
+                child.log_params({"network": trial.network})
+                child.log_metrics({"log_loss": trial.loss})

@@ -1,0 +1,187 @@
+"""Score a fitted model on a test fold, under a protocol."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from narrative.ensemble.model import ALL, Model
+from narrative.ensemble.part import Part
+from narrative.fractions.estimate import estimate
+from narrative.learners.base import CODED, Scores
+from narrative.learners.inputs import Inputs
+from narrative.records.records import Records
+from narrative.runtime.arrays import Flags, Floats, Ints
+from narrative.validation import metrics
+from narrative.validation.measures import (
+    Judged,
+    broad_groups,
+    determined_fractions,
+    fraction_metrics,
+    judge_groups,
+)
+from narrative.validation.protocols import generator, samples
+from narrative.validation.results import Result, stacked
+from narrative.validation.subsets import fair_subsets
+
+
+class _Draw(NamedTuple):
+    metrics: dict[str, float]
+    by_cause: dict[str, Floats]
+    tallies: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Fold:
+    """One module's test deaths, and the sub-model that scores them."""
+
+    part: Part
+    protocol: str
+    individual: bool
+    causes: list[str]
+    groups: Ints | None
+    inputs: Inputs
+    truth: Ints
+    subsets: Mapping[str, Flags]
+
+
+@dataclass(frozen=True)
+class _Scored:
+    """One method's scores for a fold, from which any sample of its rows is measured."""
+
+    fold: _Fold
+    scores: Scores  # under the training prior
+    even: Floats  # under the uniform prior
+
+    @property
+    def shown(self) -> Floats:
+        return self.even if self.fold.protocol == "dirichlet" else self.scores.probabilities
+
+    @cached_property
+    def coded(self) -> Flags:
+        return self.scores.statuses == CODED
+
+    @cached_property
+    def causes(self) -> Judged:
+        return Judged.of(self.fold.truth, len(self.fold.causes), self.shown, self.even)
+
+    @cached_property
+    def groups(self) -> Judged | None:
+        fold = self.fold
+        if fold.groups is None:
+            return None
+        return judge_groups(fold.truth, fold.groups, self.shown, self.even, fold.part.stacked)
+
+    def fractions(self, rows: Ints) -> tuple[Floats, Floats]:
+        """The true and the estimated fractions."""
+        fold, size = self.fold, len(self.fold.causes)
+        found = estimate(fold.part, fold.inputs.take(rows), self.scores.take(rows))
+        return metrics.csmf(fold.truth[rows], size), determined_fractions(found.fractions, size)
+
+    def measure(self, rows: Ints) -> _Draw:
+        true, estimated = self.fractions(rows)
+        values = fraction_metrics(true, estimated)
+        by_cause = {"true": true, "estimated": estimated}
+        if (groups := self.fold.groups) is not None:
+            pooled = np.bincount(groups, true), np.bincount(groups, estimated)
+            values["csmf_accuracy_groups"] = float(metrics.csmf_accuracy(*pooled))
+        if not self.fold.individual:
+            return _Draw(values, by_cause, {})
+        values = self.causes.headline(rows) | values | self.causes.partial_concordance(rows)
+        values["undetermined"] = float(1 - self.coded[rows].mean())
+        values |= _suffixed(self.causes.headline(rows, self.coded), "strict")
+        if self.groups:
+            values |= _suffixed(self.groups.headline(rows), "groups")
+        for name, flags in self.fold.subsets.items():
+            values |= _suffixed(self._within(rows, flags), name)
+        tallies = self.causes.tallies(rows, self.coded)
+        return _Draw(values, by_cause | self.causes.by_cause(rows), tallies)
+
+    def _within(self, rows: Ints, flags: Flags) -> dict[str, float]:
+        kept = rows[flags[rows]]
+        values = {"share": len(kept) / len(rows)}
+        if len(kept):
+            values |= self.causes.headline(kept)
+            values["csmf_accuracy"] = float(metrics.csmf_accuracy(*self.fractions(kept)))
+        return values
+
+
+def _suffixed(values: dict[str, float], suffix: str) -> dict[str, float]:
+    return {f"{name}_{suffix}": value for name, value in values.items()}
+
+
+def _score(fold: _Fold, method: str, learners: bool) -> Iterator[tuple[str, _Scored]]:
+    """The model's scores, then each base learner's from the same fit."""
+    part, inputs = fold.part, fold.inputs
+    scores = part.score(inputs)
+    if not part.stacked:
+        yield method, _Scored(fold, scores, scores.probabilities)
+        return
+    votes = part.votes(inputs)
+    yield method, _Scored(fold, scores, part.combine(inputs, votes, "uniform"))
+    for name, learner in part.learners.items():
+        if learners and name != method:
+            own, even = (part.combine(inputs, votes, p, [name]) for p in ("training", "uniform"))
+            # Recalibrated by the stack, a published method is no longer what its name means.
+            label = f"stacked-{name}" if learner.published else name
+            yield label, _Scored(fold, replace(scores, probabilities=own), even)
+
+
+def _measure(fold: _Fold, method: str, learners: bool, drawn: list[Ints]) -> dict[str, list[_Draw]]:
+    if not fold.part.on_population:
+        every = _score(fold, method, learners)
+        return {name: [scored.measure(rows) for rows in drawn] for name, scored in every}
+    found: dict[str, list[_Draw]] = {}
+    for rows in drawn:
+        sample = replace(fold, inputs=fold.inputs.take(rows), truth=fold.truth[rows], subsets={})
+        for name, scored in _score(sample, method, learners):
+            found.setdefault(name, []).append(scored.measure(np.arange(len(rows))))
+    return found
+
+
+def evaluate(
+    model: Model,
+    train: Records,
+    test: Records,
+    protocol: str = "dirichlet",
+    draws: int = 100,
+    seed: int = 0,
+    split: str = "1",
+    learners: bool = True,
+) -> list[Result]:
+    """A result for each module, for the model and (with `learners`) each of its base learners.
+
+    The draws depend on the seed, the split's name and the test causes alone, so that every
+    method meets the same test populations.
+    """
+    if ALL not in model.parts:  # a module absent from training has no sub-model to measure
+        test = test.take(np.isin(test.modules, ["", *model.parts]))
+    routes = model.route(test)[0]
+    results = []
+    for module, part in model.parts.items():
+        deaths = test.take(routes == module)
+        if not len(deaths):
+            continue
+        present, labels = np.unique(deaths.causes, return_inverse=True)
+        causes = list(dict.fromkeys([*part.causes, *present]))
+        truth = np.array([causes.index(cause) for cause in present])[labels]
+        fold = _Fold(
+            part,
+            protocol,
+            model.individual,
+            causes,
+            broad_groups(causes),
+            part.encode(deaths),
+            truth,
+            fair_subsets(train, deaths),
+        )
+        drawn = list(samples(labels, protocol, draws, generator(seed, "draws", split, module)))
+        for method, found in _measure(fold, model.method, learners, drawn).items():
+            values, by_cause, tallies = map(stacked, zip(*found, strict=True))
+            totals = {name: counts.sum(axis=0) for name, counts in tallies.items()}
+            results.append(
+                Result(method, module, split, len(deaths), causes, values, by_cause, totals)
+            )
+    return results

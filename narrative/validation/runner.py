@@ -1,0 +1,135 @@
+"""Fit and evaluate every method on every split, in parallel, keeping what is finished."""
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from narrative.ensemble.training import fit_model
+from narrative.learners.registry import learner_class
+from narrative.records.records import Records
+from narrative.runtime.errors import InputError
+from narrative.runtime.outputs import whole_file
+from narrative.runtime.parallel import SERIAL, Compute, run_tasks
+from narrative.runtime.settings import Settings
+from narrative.validation.evaluation import evaluate
+from narrative.validation.protocols import Split, splits
+from narrative.validation.results import Result, from_json, to_json
+
+log = logging.getLogger(__name__)
+
+_CHEAP_TO_FIT = {"interva", "naive-bayes", "tariff"}
+_COSTLY_TO_DRAW = {"insilicova", "king-lu", "symptom-pattern"}
+_POPULATIONS = 500  # as in the published protocol
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A validation's design. All its methods share the splits and the draws."""
+
+    methods: tuple[str, ...]
+    protocol: str
+    splits: int
+    draws: int
+    train_size: int | None = None
+    test_size: int | None = None
+
+
+def make_plan(
+    methods: Sequence[str],
+    protocol: str = "dirichlet",
+    splits: int | None = None,
+    draws: int | None = None,
+    train_size: int | None = None,
+    test_size: int | None = None,
+) -> Plan:
+    """Check the choices, and fill in as many splits and draws as the methods' cost allows."""
+    for method in set(methods) - {"ensemble"}:
+        learner_class(method)
+    counts = (len(methods), splits, draws, train_size, test_size)
+    if any(count is not None and count < 1 for count in counts):
+        raise InputError("Give at least one method, and splits, draws and sizes of 1 or more.")
+    if protocol == "site" and (train_size or test_size):
+        raise InputError("Each site's deaths are its test set. Drop --train-size and --test-size.")
+    if protocol == "site" and splits:
+        log.warning("The site protocol makes one split for each site; --splits is not used.")
+    if protocol != "dirichlet" and (draws or 1) > 1:
+        log.warning(
+            "The %s protocol scores test deaths as they are; --draws is not used.", protocol
+        )
+    splits = splits or (_POPULATIONS if _CHEAP_TO_FIT.issuperset(methods) else 5)
+    most = 100 if _COSTLY_TO_DRAW.isdisjoint(methods) else 20
+    draws = (draws or min(most, math.ceil(_POPULATIONS / splits))) if protocol == "dirichlet" else 1
+    return Plan(tuple(dict.fromkeys(methods)), protocol, splits, draws, train_size, test_size)
+
+
+@contextmanager
+def quiet_training() -> Iterator[None]:
+    """Hold back the remarks of training, which every split would repeat. Warnings still show."""
+    logger = logging.getLogger("narrative")
+    level = logger.level
+    logger.setLevel(max(logger.getEffectiveLevel(), logging.WARNING))
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+def _run(
+    records: Records,
+    plan: Plan,
+    settings: Settings,
+    compute: Compute,
+    task: tuple[tuple[str, ...], Split],
+) -> str:
+    methods, split = task
+    train, test = records.take(split.train), records.take(split.test)
+    results: list[Result] = []
+    for method in methods:
+        if all(result.method != method for result in results):
+            with quiet_training():
+                model = fit_model(train, method, settings, compute)
+                results += evaluate(
+                    model, train, test, plan.protocol, plan.draws, settings.seed, split.name
+                )
+    return to_json(results)
+
+
+def _fitted_together(methods: Sequence[str]) -> list[tuple[str, ...]]:
+    """Base learners follow the ensemble, whose fit may already hold them."""
+    if "ensemble" not in methods:
+        return [(method,) for method in methods]
+    others = [method for method in methods if method != "ensemble"]
+    alone = [method for method in others if learner_class(method).published]
+    return [("ensemble", *(m for m in others if m not in alone)), *_fitted_together(alone)]
+
+
+def run_plan(
+    records: Records, plan: Plan, settings: Settings, compute: Compute, work: Path
+) -> list[Result]:
+    """All results of a plan. Each finished task leaves a file in `work` and is not run again."""
+    made = splits(
+        records, plan.protocol, plan.splits, settings.seed, plan.train_size, plan.test_size
+    )
+    # Split by split, so that a method that cannot run on these deaths fails early.
+    tasks = {
+        work / f"{number}-{methods[0]}.json": (methods, split)
+        for number, split in enumerate(made)
+        for methods in _fitted_together(plan.methods)
+    }
+    waiting = {file: task for file, task in tasks.items() if not file.exists()}
+    if len(waiting) < len(tasks):
+        log.info("Resuming: %d of %d fits are done.", len(tasks) - len(waiting), len(tasks))
+    finished: Iterator[str]
+    if len(waiting) > 1:
+        run = partial(_run, records, plan, settings, SERIAL)
+        finished = run_tasks(run, waiting.values(), compute, "Validating", len(waiting))
+    else:  # a lone fit spreads its own folds over the workers
+        finished = map(partial(_run, records, plan, settings, compute), waiting.values())
+    for file, text in zip(waiting, finished, strict=True):
+        with whole_file(file) as draft:
+            draft.write_text(text, "utf-8")
+    return [result for file in tasks for result in from_json(file.read_text("utf-8"))]

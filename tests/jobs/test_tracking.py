@@ -1,0 +1,139 @@
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import httpx
+import pytest
+
+import narrative
+from narrative.jobs.tracking import log_training
+from narrative.runtime.parallel import SERIAL
+from narrative.runtime.tracking import import_mlflow
+from tests.conftest import ROOT
+from tests.synthetic import make_table
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def client(tmp_path, monkeypatch):
+    """A client of the default store, in an empty current folder."""
+    folder = tmp_path / "current"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")
+    monkeypatch.delenv("NARRATIVE_TRACKING", raising=False)
+    return import_mlflow().MlflowClient(f"sqlite:///{folder / 'mlflow.db'}")
+
+
+def runs(client):
+    experiment = client.get_experiment_by_name("narrative").experiment_id
+    return {run.info.run_name: run for run in client.search_runs([experiment])}
+
+
+@contextmanager
+def mlflow_command(*arguments, folder):
+    """Run an MLflow server command on a free loopback port, and give its address."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    process = subprocess.Popen(
+        [sys.executable, "-m", "mlflow", *arguments, "--host=127.0.0.1", f"--port={port}"],
+        cwd=folder,
+        env=os.environ
+        | {
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        },
+        start_new_session=True,
+    )
+    address = f"http://127.0.0.1:{port}"
+    try:
+        for _ in range(1200):
+            assert process.poll() is None
+            with suppress(httpx.TransportError):
+                if httpx.get(f"{address}/health").is_success:
+                    break
+            time.sleep(0.5)
+        yield address
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, 9)
+        process.wait()
+
+
+def test_training_is_logged_without_anything_private(
+    model, model_folder, deaths, client, monkeypatch
+):
+    monkeypatch.setenv("LOGNAME", "PRIVATE-user")
+    settings = model.settings.changed(vectors={"file": "/home/PRIVATE-user/vectors.txt"})
+    log_training(replace(model, settings=settings), model_folder, deaths)
+    run = runs(client)["train ensemble"]
+    ((module, history),) = model.history.items()
+    assert run.info.status == "FINISHED"
+    assert run.data.params["data.hash"] == deaths.digest()
+    assert run.data.params["network.width"] == "16"
+    for name, probabilities in history.out_of_fold.items():
+        accuracy = (probabilities.argmax(axis=1) == history.labels).mean()
+        assert run.data.metrics[f"{module}.{name}.accuracy"] == accuracy
+    name, curve = next(iter(history.curves["cnn"].items()))
+    steps = client.get_metric_history(run.info.run_id, f"{module}.epochs.cnn.{name}")
+    assert {step.step: step.value for step in steps} == dict(enumerate(curve, 1))
+    files = [file for file in Path().rglob("*") if file.is_file()]
+    names = {file.name for file in files}
+    assert {f"{module}-confusion.svg", f"{module}-learning-curves.svg", "MLmodel"} <= names
+    assert not [name for name in names if name.endswith(".pkl")]
+    stored = b"".join(file.read_bytes() for file in files)
+    for private in ("PRIVATE", str(ROOT), str(model_folder), *deaths.ids, *deaths.narratives):
+        assert private.encode() not in stored
+    assert os.environ["MLFLOW_DISABLE_TELEMETRY"] == "true"
+
+
+def test_validation_is_one_run_with_a_child_for_each_method(deaths, client, tmp_path):
+    methods = ["tariff", "naive-bayes"]
+    summary = narrative.validate(deaths, tmp_path / "out", methods, splits=3, compute=SERIAL)
+    logged = runs(client)
+    assert set(logged) == {"validate dirichlet", *methods}
+    assert logged["tariff"].data.metrics["all.ccc"] == summary["tariff"]["ccc"]
+    files = client.list_artifacts(logged["validate dirichlet"].info.run_id)
+    assert "report.html" in {file.path for file in files}
+
+
+def test_a_dead_server_costs_no_result(model, model_folder, deaths, tmp_path, monkeypatch, caplog):
+    monkeypatch.delenv("NARRATIVE_TRACKING", raising=False)
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv(
+            "MLFLOW_TRACKING_URI", f"http://me:PRIVATE@127.0.0.1:{deaf.getsockname()[1]}"
+        )
+        log_training(model, model_folder, deaths)
+        narrative.validate(deaths, tmp_path / "out", "tariff", splits=1, draws=1)
+    assert (tmp_path / "out/metrics.json").exists()
+    assert caplog.text.count("could not be logged") == 2
+    assert "PRIVATE" not in caplog.text
+
+
+def test_a_real_server_stores_a_model_that_mlflow_serves(
+    model, model_folder, deaths, tmp_path, monkeypatch
+):
+    monkeypatch.delenv("NARRATIVE_TRACKING", raising=False)
+    store = f"--backend-store-uri=sqlite:///{tmp_path / 'server.db'}"
+    table = make_table(5, seed=3)[["id", "narrative", "sex", "age"]]
+    with mlflow_command("server", store, "--workers=1", folder=tmp_path) as server:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", server)
+        log_training(model, model_folder, deaths)
+        run = runs(import_mlflow().MlflowClient(server))["train ensemble"]
+        options = [f"--model-uri=runs:/{run.info.run_id}/model", "--env-manager=local"]
+        with mlflow_command("models", "serve", *options, folder=tmp_path) as served:
+            rows = {"dataframe_records": table.to_dict("records")}
+            answer = httpx.post(f"{served}/invocations", json=rows, timeout=300).json()
+    expected = model.predict(narrative.read(table))
+    for column in ("id", "cause", "prob_1"):
+        assert [row[column] for row in answer["predictions"]] == pytest.approx(
+            list(expected[column])
+        )
