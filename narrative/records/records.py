@@ -1,6 +1,6 @@
 """The one type that holds deaths, whatever file they came from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import Any
@@ -15,7 +15,7 @@ NEONATE_BELOW_YEARS = 28 / 365.25
 ADULT_FROM_YEARS = 12
 
 _TEXTS = ("ids", "narratives", "causes", "modules", "sites", "sexes", "statuses", "notes")
-_TABLES = ("answers", "quantities", "choices", "extra")
+_TABLES = ("answers", "quantities", "choices", "form", "extra")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,7 +33,8 @@ class Records:
     notes: Strings  # a sentence for the output's note column
     answers: pd.DataFrame  # float32: 1 yes, 0 no, NaN missing
     quantities: pd.DataFrame  # float32 durations and counts, NaN missing
-    choices: pd.DataFrame  # answers picked from a list, as text
+    choices: pd.DataFrame  # answers picked from a list, in lower case; several are joined by "|"
+    form: pd.DataFrame  # a WHO export's coded cells as written, for mapping to openVA indicators
     extra: pd.DataFrame  # text columns that the caller asked to keep; never features
     layout: str = "plain"
     questions: Mapping[str, str] = field(default_factory=dict)  # column to its wording
@@ -43,13 +44,29 @@ class Records:
         """Records from clean values, with every field that is not given left unknown."""
         values: dict[str, Any] = {
             **{name: strings(size) for name in _TEXTS},
-            **{name: pd.DataFrame(index=range(size)) for name in _TABLES},
-            "ids": np.arange(1, size + 1).astype(str),
+            **{name: pd.DataFrame(index=range(size)) for name in _TABLES if name not in given},
+            "ids": None if "ids" in given else np.arange(1, size + 1).astype(str),
             "ages": np.full(size, np.nan),
             **given,
         }
         values |= {name: np.asarray(values[name], dtype=object) for name in _TEXTS}
         return cls(**values | {"ages": np.asarray(values["ages"], dtype=float)})
+
+    @classmethod
+    def concat(cls, parts: Sequence["Records"]) -> "Records":
+        """The parts one after another. A column that a part lacks is missing in its rows."""
+        if len(parts) == 1:
+            return parts[0]
+        values: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts])
+            for name in (*_TEXTS, "ages")
+        }
+        for name in _TABLES:
+            table = pd.concat([getattr(part, name) for part in parts], ignore_index=True)
+            numeric = name in ("answers", "quantities")
+            values[name] = table.astype(np.float32) if numeric else table.fillna("")
+        questions = {name: words for part in parts for name, words in part.questions.items()}
+        return cls(**values, layout=parts[0].layout, questions=questions)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -67,7 +84,15 @@ class Records:
 
     def without_answers(self) -> "Records":
         none = pd.DataFrame(index=range(len(self)))
-        return replace(self, answers=none, quantities=none, choices=none)
+        return replace(self, answers=none, quantities=none, choices=none, form=none)
+
+    def answered(self) -> Flags:
+        """Which deaths have an answer to at least one closed question."""
+        return (
+            ~np.isnan(self.answers.to_numpy(np.float32)).all(axis=1)
+            | ~np.isnan(self.quantities.to_numpy(np.float32)).all(axis=1)
+            | (self.choices.to_numpy(object) != "").any(axis=1)
+        )
 
     def known_modules(self) -> Strings:
         """Each death's module as stated, else by its age, else ""."""

@@ -1,0 +1,125 @@
+"""Recognise a table's layout, and plan how to read it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from narrative.records import openva, phmrc, survey, values, who
+from narrative.records.names import ROLES, is_personal, key
+from narrative.records.plan import Column, Options, Plan, matches, several
+from narrative.records.table import Table
+from narrative.runtime.errors import InputError
+
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "id": str.strip,
+    "text": str.strip,
+    "label": values.label,
+    "site": values.label,
+    "sex": values.sex,
+    "module": values.module,
+    "consent": values.consent,
+    "year": values.year,
+}
+CLEANED = ("sex", "module", "site", "year")  # kept as they were read, not as they were written
+
+
+def plan_table(table: Table, options: Options) -> Plan:
+    export = who.is_export(table.header)
+    names = [who.bare_name(heading) for heading in table.header] if export else table.header
+    pairs = zip(names, table.header, strict=True)
+    plan = Plan(table, ["" if matches(options.ignore, *pair) else pair[0] for pair in pairs])
+    _plan_roles(plan, options)
+    reviewed = plan.has("random_sample") and plan.has("blind")
+    if reviewed:  # the review's export holds nothing but what an earlier reading let through
+        options = replace(options, symptoms=options.symptoms or "*", word_items=True)
+    if export:
+        who.plan_export(plan, options)
+    elif phmrc.is_structured(plan):
+        phmrc.plan_structured(plan, options)
+    elif openva.coding_of(plan):
+        openva.plan_indicators(plan, options)
+    elif plan.has("open_response") and plan.has("newid"):
+        plan.layout = "phmrc-narratives"
+    _plan_named(plan, options)
+    if plan.layout in ("plain", "phmrc-narratives"):
+        _guess_id(plan)
+        survey.plan_answers(plan, options)
+    _narrow(plan, options)
+    _plan_kept(plan, options)
+    return plan
+
+
+def _usual(plan: Plan, role: str) -> str:
+    return next((name for name in ROLES[role] if plan.has(name)), ROLES[role][0])
+
+
+def _plan_roles(plan: Plan, options: Options) -> None:
+    for role, parse in _PARSERS.items():
+        named = role in options.named and plan.has(options.named[role])
+        plan.roles[role] = [] if named else plan.columns([_usual(plan, role)], parse)
+    plan.ages = [phmrc.age_group(plan, [_usual(plan, role) for role in ("age", "months", "days")])]
+    if plan.has("age"):  # the whole age: columns of months or days beside it only fill its gaps
+        plan.ages = [plan.ages[0][:1], plan.ages[0][1:]]
+
+
+def _plan_named(plan: Plan, options: Options) -> None:
+    for role, name in options.named.items():
+        if (place := plan.find(name)) is None:
+            continue  # a joined file may have it
+        if role in ("id", "site", "label") and _identifies(plan, place, role):
+            raise InputError(
+                f"--{role} {name}: this column can identify a person, and its values would be "
+                "written to the output. Choose another column, or copy it under a neutral "
+                "heading if it is safe."
+            )
+        if role != "age":
+            plan.roles[role] = [Column(place, _PARSERS[role])]
+        elif not any(group and group[0].place == place for group in plan.ages):
+            plan.ages = [[Column(place, values.age)]]
+    if "label" in options.named:
+        plan.answers = {
+            name: column
+            for name, column in plan.answers.items()
+            if key(name) != key(options.named["label"])
+        }
+
+
+def _identifies(plan: Plan, place: int, role: str = "") -> bool:
+    certificate = role == "label" and re.fullmatch(r"id104[67]\d", key(plan.names[place]))
+    return (place in plan.private and not certificate) or is_personal(plan.names[place])
+
+
+def _guess_id(plan: Plan) -> None:
+    """A first column with a name such as "study_id" is the ID, unless it is a person's."""
+    first = next((name for name in plan.names if name), "")
+    if not plan.roles["id"] and re.search(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$", first):
+        plan.roles["id"] = [] if is_personal(first) else plan.columns([first])
+
+
+def _narrow(plan: Plan, options: Options) -> None:
+    """Apply --symptoms, and refuse a question that has two columns."""
+    for kind in (plan.answers, plan.quantities, plan.choices, plan.split):
+        for name in list(kind):
+            labelled = plan.layout.startswith("who") and kind is plan.choices
+            place = None if labelled else plan.find(name)
+            heading = name if place is None else plan.table.header[place]
+            if options.symptoms and not matches(options.symptoms, name, heading):
+                del kind[name]
+                plan.form.pop(name, None)
+
+
+def _plan_kept(plan: Plan, options: Options) -> None:
+    wanted = several(options.keep)
+    if "year" not in map(key, wanted):
+        plan.roles["year"] = []
+    personal = {column.place for role in ("id", "text") for column in plan.roles[role]}
+    for name in wanted:
+        if key(name) in CLEANED or (place := plan.find(name)) is None:
+            continue
+        if place in personal or _identifies(plan, place):
+            raise InputError(
+                f"The column '{name}' can identify a person, so results cannot be grouped by it. "
+                "Use a wider grouping, such as site, sex, module or year."
+            )
+        plan.extra[name] = Column(place, values.label)

@@ -1,0 +1,137 @@
+"""What the user asked for, and the decision on what each column of a table is."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any
+
+from narrative.records import values
+from narrative.records.names import key
+from narrative.records.sources import Source
+from narrative.records.table import Table
+from narrative.runtime.errors import InputError
+
+KINDS = ("answers", "quantities", "choices", "form")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keyword arguments of `read`."""
+
+    id: str | None = None
+    text: str | None = None
+    label: str | None = None
+    sex: str | None = None
+    age: str | None = None
+    site: str | None = None
+    module: str | None = None
+    join: Source | Sequence[Source] | None = None
+    symptoms: str | Sequence[str] | None = None
+    ignore: str | Sequence[str] | None = None
+    hce: bool = True
+    word_items: bool = False
+    encoding: str | None = None
+    sheet: str | None = None
+    keep: str | Sequence[str] = ()
+
+    @property
+    def named(self) -> dict[str, str]:
+        """The columns that the user named, by role."""
+        roles = ("id", "text", "label", "sex", "age", "site")
+        return {role: getattr(self, role) for role in roles if getattr(self, role)}
+
+
+def several(given: Any) -> list[Any]:
+    """An option that takes one value or many, as a list."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, list | tuple | set | frozenset) else [given]
+
+
+def matches(globs: str | Sequence[str] | None, *names: str) -> bool:
+    return any(
+        glob.casefold() == name.casefold() or fnmatchcase(name.casefold(), part.strip().casefold())
+        for glob in several(globs)
+        for part in glob.split(",")
+        for name in names
+    )
+
+
+@dataclass(frozen=True)
+class Column:
+    place: int
+    parse: Callable[[str], Any] = str.strip
+
+
+@dataclass
+class Plan:
+    """Where each field of `Records` comes from. A column that is not here is never read."""
+
+    table: Table
+    names: list[str]  # each heading in the layout's own spelling; "" if the user left it out
+    layout: str = "plain"
+    # For each role, the columns to try in order: the first that holds a value gives it.
+    roles: dict[str, list[Column]] = field(default_factory=dict)
+    # The same for age, except that the columns of one group add up (years, months, days).
+    ages: list[list[Column]] = field(default_factory=list)
+    answers: dict[str, Column] = field(default_factory=dict)
+    quantities: dict[str, Column] = field(default_factory=dict)
+    choices: dict[str, Column] = field(default_factory=dict)
+    form: dict[str, Column] = field(default_factory=dict)
+    extra: dict[str, Column] = field(default_factory=dict)
+    # Questions exported as one column per option: question to option to column.
+    split: dict[str, dict[str, int]] = field(default_factory=dict)
+    private: set[int] = field(default_factory=set)
+    module: str = ""  # of every row, where the layout says so
+    blank_is_no: bool = False
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, (name, heading) in enumerate(zip(self.names, self.table.header, strict=True)):
+            for spelling in {key(name), key(heading)} if name else ():
+                places.setdefault(spelling, []).append(place)
+        return places
+
+    def has(self, *names: str) -> bool:
+        return any(key(name) in self._places for name in names)
+
+    def find(self, name: str) -> int | None:
+        places = self._places.get(key(name), [])
+        if len(places) > 1:
+            raise InputError(
+                f"{self.table.name} has {len(places)} columns called '{name}' (columns "
+                f"{', '.join(str(place + 1) for place in places[:5])}). Rename or delete all "
+                "but one."
+            )
+        return places[0] if places else None
+
+    def columns(
+        self, names: Iterable[str], parse: Callable[[str], Any] = str.strip
+    ) -> list[Column]:
+        """Those of the named columns that the table has."""
+        return [Column(place, parse) for name in names if (place := self.find(name)) is not None]
+
+    def flags(self, role: str, meanings: dict[str, str]) -> None:
+        """Let yes/no columns give a role: each means its value when it says yes."""
+        for name, value in meanings.items():
+            self.roles.setdefault(role, []).extend(self.columns([name], _when_yes(value)))
+
+    def role_places(self) -> set[int]:
+        groups = (*self.roles.values(), *self.ages)
+        return {column.place for group in groups for column in group}
+
+    def feature_places(self) -> set[int]:
+        kinds = (self.answers, self.quantities, self.choices)
+        places = {column.place for kind in kinds for column in kind.values()}
+        return places | {place for options in self.split.values() for place in options.values()}
+
+    def ignored(self) -> list[str]:
+        kept = (*self.extra.values(), *self.form.values())
+        used = self.role_places() | self.feature_places() | {column.place for column in kept}
+        return [name for place, name in enumerate(self.table.header) if name and place not in used]
+
+
+def _when_yes(value: str) -> Callable[[str], str]:
+    return lambda cell: value if values.fold(cell) in values.YES else ""

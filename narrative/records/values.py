@@ -1,0 +1,165 @@
+"""One cell's text to its value. A parser raises ValueError with what it expected."""
+
+import math
+import re
+from datetime import date, datetime, time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+DAYS_A_YEAR = 365.25
+OLDEST = 130
+
+
+def _spellings(text: str) -> frozenset[str]:
+    return frozenset(text.split(","))
+
+
+BLANK = _spellings(",.,-,--,\u2013,\u2014,?,na,n/a,n.a.,#n/a,<na>,nan,null")
+MISSING = BLANK | _spellings(
+    "dk,ref,unk,unknown,not known,missing,refused,refused to answer,don't know,dont know,"
+    "doesn't know,does not know,do not know,not applicable"
+)
+YES = _spellings("y,yes,1,true,t,oui,si,sí,sim")
+NO = _spellings("n,no,0,false,f,non,não,nao")
+_UNKNOWN_CODES = _spellings("8,9,88,99,888,999,9999,-1,-9,-99,-999")
+_SEXES = {
+    **dict.fromkeys(_spellings("m,male,1,man,boy,masculin,masculino,homme"), "male"),
+    **dict.fromkeys(_spellings("f,female,2,woman,girl,féminin,femenino,feminino,femme"), "female"),
+    **dict.fromkeys(_spellings("u,3,x,other,undetermined,indeterminate,ambiguous,intersex"), ""),
+    **dict.fromkeys(MISSING | _UNKNOWN_CODES, ""),
+}
+_MODULES = {
+    **dict.fromkeys(_spellings("adult,adults"), "adult"),
+    **dict.fromkeys(_spellings("child,children"), "child"),
+    **dict.fromkeys(_spellings("neonate,neonates,neonatal,newborn"), "neonate"),
+    **dict.fromkeys(MISSING, ""),
+}
+_YEARS_IN = {"y": 1, "m": 1 / 12, "w": 7 / DAYS_A_YEAR, "d": 1 / DAYS_A_YEAR, "h": 1 / 8766}
+_WITH_UNIT = re.compile(
+    r"([\d.,]+) ?(y|yrs?|years?|m|mos?|months?|w|wks?|weeks?|d|days?|h|hrs?|hours?)( old)?"
+)
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_ZERO_DECIMALS = re.compile(r"(-?\d+)[.,]0{1,2}")
+
+
+def text_of(value: Any) -> str:
+    """A typed cell as the text that a CSV file would hold."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if value is None or value is pd.NA or value is pd.NaT:
+        return ""
+    if isinstance(value, float | np.floating):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, list | tuple | np.ndarray):
+        return " ".join(map(text_of, value))
+    return text_of(str(value))
+
+
+def tidy(cell: str) -> str:
+    return " ".join(cell.split())
+
+
+def fold(cell: str) -> str:
+    """A code without the differences of case, spacing, apostrophes and a trailing ".0"."""
+    code = tidy(cell).casefold().replace("\u2019", "'")
+    whole = _ZERO_DECIMALS.fullmatch(code)
+    return whole[1] if whole else code
+
+
+def label(cell: str) -> str:
+    return "" if fold(cell) in BLANK else tidy(cell)
+
+
+def answer(cell: str) -> float:
+    code = fold(cell)
+    if code in YES or code in NO:
+        return float(code in YES)
+    if code in MISSING or code in _UNKNOWN_CODES:
+        return math.nan
+    raise ValueError("an answer code (yes, no, y, n, 1, 0, or blank, '.', '-' or dk for missing)")
+
+
+def answer_or_no(cell: str) -> float:
+    """An answer in openVA's WHO 2012 coding, where a blank means no."""
+    return answer(cell) if cell.strip() else 0.0
+
+
+def number(cell: str, decimal_comma: bool = True) -> float:
+    code = fold(cell)
+    if code in MISSING:
+        return math.nan
+    if not _NUMBER.fullmatch(code) or len(code) > 30:
+        raise ValueError("a number")
+    if not decimal_comma and _THOUSANDS.fullmatch(code):
+        raise ValueError("a clear number: the comma may mark thousands or decimals")
+    return float(code.replace(",", "."))
+
+
+def mentioned(cell: str) -> float:
+    """A count of mentions as yes or no."""
+    return float(np.sign(number(cell))) if fold(cell) not in YES | NO else answer(cell)
+
+
+def choice(cell: str) -> str:
+    code = fold(cell)
+    return "" if code in MISSING else code.replace("|", "/")
+
+
+def sex(cell: str) -> str:
+    if (code := fold(cell)) not in _SEXES:
+        raise ValueError("a sex (male, female, m, f, 1 for male, 2 for female, or blank)")
+    return _SEXES[code]
+
+
+def module(cell: str) -> str:
+    if (code := fold(cell)) not in _MODULES:
+        raise ValueError("a module (adult, child, neonate, or blank)")
+    return _MODULES[code]
+
+
+def age(cell: str, unit: str = "y", unknown: tuple[int, ...] = ()) -> float:
+    """Years, from a number of `unit` or from text such as "3 months"."""
+    if spelled := _WITH_UNIT.fullmatch(fold(cell)):
+        cell, unit = spelled[1], spelled[2][0]
+    try:
+        amount = number(cell)
+    except ValueError:
+        raise ValueError("an age (a number, or blank or 999 if unknown)") from None
+    if math.isnan(amount) or amount < 0 or amount in unknown:
+        return math.nan
+    years = amount / DAYS_A_YEAR if unit == "d" else amount * _YEARS_IN[unit]
+    if years <= OLDEST:
+        return years
+    if amount in (888, 998, 999, 8888, 9999):
+        return math.nan
+    raise ValueError(f"a possible age (up to {OLDEST} years, or blank or 999 if unknown)")
+
+
+def year(cell: str) -> str:
+    """The year of a date, however its day and month are written."""
+    if found := re.search(r"(?<!\d)(19|20)\d\d(?=(\d{4})?(?!\d))", cell):
+        return found[0]
+    if fold(cell) in MISSING | _UNKNOWN_CODES:
+        return ""
+    raise ValueError("a date with a four-digit year")
+
+
+def narrative(cell: str) -> str:
+    """The text as written, with plain line ends. Excel spells a carriage return _x000D_."""
+    if "\r" in cell or "_x000D_" in cell:
+        cell = re.sub(r"(\r|_x000D_)+\n?", "\n", cell)
+    cell = cell.strip()
+    return "" if len(cell) < 5 and cell.casefold() in BLANK else cell
+
+
+def consent(cell: str) -> str:
+    return "no_consent" if fold(cell) in NO or fold(cell).startswith("ref") else ""
