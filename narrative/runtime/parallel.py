@@ -1,8 +1,9 @@
 """Run independent tasks in this process, in local workers or on a Dask cluster."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -37,20 +38,20 @@ def run_tasks(
     compute: Compute,
     label: str,
     total: int | None = None,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yield each task's result in order, drawing tasks only as workers come free.
 
     `function` travels to each worker once, so bind large things to it and keep tasks small.
     Each call starts its own workers, though never more than it has tasks for. Without a label
     there is no progress bar.
     """
-    results = _results(function, iter(tasks), SERIAL if inside_task() else compute)
-    yield from progress(results, label, total) if label else results
+    with closing(_results(function, iter(tasks), SERIAL if inside_task() else compute)) as results:
+        yield from progress(results, label, total) if label else results
 
 
 def _results(
     function: Callable[[Task], Result], tasks: Iterator[Task], compute: Compute
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     first = list(islice(tasks, 1 if compute.cluster or compute.workers == 1 else 2))
     if len(first) == 2:
         first += islice(tasks, max(0, (compute.workers or _cores()) - 2))
