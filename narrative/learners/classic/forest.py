@@ -9,7 +9,7 @@ import numpy as np
 from narrative.learners.classic import trees
 from narrative.learners.classic.base import ClassicLearner, Training, endorsed
 from narrative.learners.classic.ranks import rank, rank_table
-from narrative.learners.classic.tariff_matrix import raw_tariffs, strongest
+from narrative.learners.classic.tariff_matrix import telling_items
 from narrative.learners.inputs import Inputs
 from narrative.runtime.arrays import Flags, Floats, Ints
 
@@ -44,7 +44,7 @@ class PairwiseForest(ClassicLearner):
     def _learn(self, training: Training, inputs: Inputs, random: np.random.Generator) -> None:
         settings, members = self.settings.forest, training.members
         item_count = training.yes.shape[1]
-        top = strongest(raw_tariffs(training.rates), settings.top_items or item_count)
+        top = telling_items(training, self.settings.tariff, settings.top_items or item_count)
         answers = [trees.pack(training.yes[rows]) for rows in members]
         everyone = trees.pack(training.yes)
         pool = np.zeros((len(members), len(training.labels)))

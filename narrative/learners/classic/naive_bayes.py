@@ -1,4 +1,4 @@
-"""Naive Bayes over yes and no answers, as in the nbc4va package."""
+"""Naive Bayes over yes and no answers. Without smoothing it is the nbc4va package's."""
 
 import numpy as np
 

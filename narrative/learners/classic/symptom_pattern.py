@@ -5,7 +5,7 @@ import numpy as np
 from narrative.learners.classic.base import endorsed
 from narrative.learners.classic.king_lu import king_lu
 from narrative.learners.classic.patterns import PatternLearner, Patterns
-from narrative.learners.classic.tariff_matrix import raw_tariffs, strongest
+from narrative.learners.classic.tariff_matrix import telling_items
 from narrative.learners.inputs import Inputs
 from narrative.runtime.arrays import Flags, Floats, Ints, softmax
 from narrative.runtime.settings.classic import SymptomPatternSettings
@@ -43,7 +43,7 @@ class SymptomPattern(PatternLearner):
         return np.column_stack(
             [
                 self._log_ratios(patterns, items, (training.labels == cause) * 1, random)[:, 1]
-                for cause, items in enumerate(strongest(raw_tariffs(training.rates), top))
+                for cause, items in enumerate(telling_items(training, self.settings.tariff, top))
             ]
         )
 

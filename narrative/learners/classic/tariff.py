@@ -99,11 +99,10 @@ class Tariff(ClassicLearner):
         ranks = rank(self.state, scores)
         if "worst_ranks" not in self.state:
             return 1 / ranks, everyone
-        possible = self.state["possible"][_sex_codes(inputs)]
         allowed = (ranks <= self.state["worst_ranks"]) & (scores > self.state["least_score"])
-        allowed &= possible
+        allowed &= self.state["possible"][_sex_codes(inputs)]
         last = self.state["ranks"].max()
-        return 1 / (ranks + last * ~allowed + last * ~possible), allowed.any(axis=1)
+        return 1 / (ranks + last * ~allowed), allowed.any(axis=1)
 
 
 def _sex_codes(inputs: Inputs) -> Ints:

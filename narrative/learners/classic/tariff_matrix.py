@@ -13,25 +13,30 @@ def tariff_matrix(
     training: Training, settings: TariffSettings, random: np.random.Generator
 ) -> Floats:
     """Causes by items, rounded to halves, with zero for the tariffs that are not kept."""
-    tariffs = raw_tariffs(training.rates)
+    tariffs = _raw_tariffs(training.rates, settings)
     if settings.significance:
-        tariffs *= _significant(training, settings.significance, settings.bootstraps, random)
+        tariffs *= _significant(training, settings.significance, settings, random)
     if settings.top_items:
         kept = np.zeros(tariffs.shape, dtype=bool)
-        np.put_along_axis(kept, strongest(tariffs, settings.top_items), True, axis=1)
+        np.put_along_axis(kept, _strongest(tariffs, settings.top_items), True, axis=1)
         tariffs *= kept
     return _to_halves(tariffs)
 
 
-def raw_tariffs(rates: Floats) -> Floats:
+def telling_items(training: Training, settings: TariffSettings, count: int) -> Ints:
+    """For each cause, the items with the largest absolute tariffs."""
+    return _strongest(_raw_tariffs(training.rates, settings), count)
+
+
+def _raw_tariffs(rates: Floats, settings: TariffSettings) -> Floats:
     """Each rate less the median, over the interquartile range. Causes are the first axis."""
     least, lower, median, upper, most = _quantiles(rates, 0, [0, 0.25, 0.5, 0.75, 1])
-    spread = np.where(upper > lower, upper - lower, most - least)
+    stand_in = most - least if settings.zero_spread == "range" else settings.zero_spread
+    spread = np.where(upper > lower, upper - lower, stand_in)
     return (rates - median) / np.where(spread > 0, spread, 1)
 
 
-def strongest(tariffs: Floats, count: int) -> Ints:
-    """For each cause, the items with the largest absolute tariffs."""
+def _strongest(tariffs: Floats, count: int) -> Ints:
     return np.argsort(-np.abs(tariffs), axis=1, kind="stable")[:, :count]
 
 
@@ -54,14 +59,12 @@ def _quantiles(values: Floats, axis: int, shares: list[float]) -> list[Floats]:
 
 
 def _significant(
-    training: Training, level: float, bootstraps: int, random: np.random.Generator
+    training: Training, level: float, settings: TariffSettings, random: np.random.Generator
 ) -> Flags:
     """False where the bootstrap interval of the rounded tariff has zero strictly inside it."""
-    size = len(training.labels)
-    answers = np.split(
-        training.yes[np.concatenate(training.members)].astype(np.float32),
-        starts := training.sizes.cumsum()[:-1],
-    )
+    size, bootstraps = len(training.labels), settings.bootstraps
+    starts = training.sizes.cumsum()[:-1]
+    answers = np.split(training.yes[np.concatenate(training.members)].astype(np.float32), starts)
     replicates = []
     for done in range(0, bootstraps, _BOOTSTRAPS_AT_ONCE):
         draws = random.integers(size, size=(min(_BOOTSTRAPS_AT_ONCE, bootstraps - done), size))
@@ -70,7 +73,7 @@ def _significant(
             _resampled_rates(*cause)
             for cause in zip(np.split(copies, starts, axis=1), answers, strict=True)
         ]
-        replicates.append(_to_halves(raw_tariffs(np.array(rates))))
+        replicates.append(_to_halves(_raw_tariffs(np.array(rates), settings)))
     tail = (1 - level) / 2
     lower, upper = _quantiles(np.concatenate(replicates, axis=1), 1, [tail, 1 - tail])
     return lower * upper >= 0

@@ -21,6 +21,7 @@ class Cutoffs(Section):
 
 
 class TariffSettings(Section):
+    zero_spread: Annotated[float, Field(ge=0.001, le=1)] | Literal["range"] = 0.01
     significance: Annotated[float, Field(gt=0, lt=1)] | None = 0.99
     bootstraps: Repeats = 500
     top_items: PositiveInt | None = 40
@@ -46,7 +47,7 @@ class SymptomPatternSettings(Section):
     top_items: PositiveInt | None = None
     cluster_size: PatternSize = 16
     partitions: Repeats = 30
-    smoothing: PositiveFloat = 10
+    smoothing: PositiveFloat = 20
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -67,7 +68,7 @@ class ForestSettings(Section):
 
 
 class NaiveBayesSettings(Section):
-    smoothing: NonNegativeFloat = 0
+    smoothing: NonNegativeFloat = 0.1
     prior: Literal["training", "uniform"] = "training"
 
 

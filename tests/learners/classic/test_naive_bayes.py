@@ -13,7 +13,7 @@ def test_equals_scikit_learn(fitted, draw):
 
 def test_unsmoothed_rates_and_a_death_that_contradicts_every_cause(fitted):
     answers = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 0], [1, 0, 0], [0, 0, 0]], dtype=float)
-    learner = fitted("naive-bayes", answers, [0, 0, 1, 1, 1])
+    learner = fitted("naive-bayes", answers, [0, 0, 1, 1, 1], naive_bayes={"smoothing": 0})
     asked = Inputs.of_items(np.array([[1, 1, 0], [0, 1, 0], [1, 1, 1]]))
     both = np.array([2 / 5 * 1 / 2, 3 / 5 * 1 / 9]) / (1 / 5 + 1 / 15)
     np.testing.assert_allclose(learner.predict_proba(asked), [both, [0, 1], both], atol=1e-12)

@@ -53,9 +53,9 @@ def test_joint_clusters_of_one_are_naive_bayes(fitted, draw):
     variant = {"prior": "uniform", "cluster_size": 1, "smoothing": 1e-9}
     np.testing.assert_allclose(
         fitted("symptom-pattern", inputs, labels, symptom_pattern=variant).predict_proba(inputs),
-        fitted("naive-bayes", inputs, labels, naive_bayes={"prior": "uniform"}).predict_proba(
-            inputs
-        ),
+        fitted(
+            "naive-bayes", inputs, labels, naive_bayes={"prior": "uniform", "smoothing": 0}
+        ).predict_proba(inputs),
         atol=1e-6,
     )
 

@@ -10,7 +10,7 @@ from narrative.runtime.arrays import strings
 from narrative.runtime.errors import InputError
 from narrative.runtime.settings import load_settings
 
-PLAIN = {"significance": None, "top_items": None, "cutoffs": None}
+PLAIN = {"zero_spread": "range", "significance": None, "top_items": None, "cutoffs": None}
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +112,16 @@ def test_men_get_no_maternal_cause(fitted, draw):
     inputs, labels = draw(300)
     learner = fitted("tariff", inputs, labels, ["Maternal", "A", "B", "C", "D"])
     assert (learner.predict_proba(with_profile(inputs, "female")).argmax(axis=1) == 0).any()
-    assert (learner.predict_proba(with_profile(inputs, "male")).argmin(axis=1) == 0).all()
+    men = learner.score(with_profile(inputs, "male"))
+    assert (men.probabilities[men.statuses == "coded"].argmax(axis=1) != 0).all()
+
+
+@pytest.mark.parametrize(("zero_spread", "tariff"), [(0.01, 100), ("range", 1)])
+def test_an_item_that_one_cause_alone_has(fitted, zero_spread, tariff):
+    labels = np.arange(60) % 6
+    settings = PLAIN | {"zero_spread": zero_spread}
+    learner = fitted("tariff", (labels == 0)[:, None] * 1.0, labels, tariff=settings)
+    assert list(learner.state["tariffs"].ravel()) == [tariff, 0, 0, 0, 0, 0]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,189 @@
+"""Every trained method on the PHMRC answers, beside the published figures, as Markdown."""
+
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+import pandas as pd
+
+import narrative
+from narrative.ensemble.card import markdown_table
+from narrative.jobs.validate import fingerprint
+from narrative.records.records import MODULES, Records
+from narrative.runtime.outputs import whole_file
+
+FILES = {
+    "adult": "adult_indicators.csv",
+    "child": "child_release.csv",
+    "neonate": "neonate_release.csv",
+}
+# Splits, and test populations drawn from each.
+DESIGNS = {
+    "tariff": (100, 5),
+    "ssp": (25, 20),
+    "symptom-pattern": (3, 20),
+    "king-lu": (3, 20),
+    "forest": (5, 100),
+    "naive-bayes": (25, 20),
+    "interva": (25, 20),
+    "insilicova": (3, 20),
+}
+
+
+def _uncorrected(*corrected: float) -> tuple[float, ...]:
+    """CSMF accuracies from their chance-corrected form."""
+    return tuple(1 - (1 - value) / np.e for value in corrected)
+
+
+# (method, health-care experience): CCC, then CSMF accuracy, each for adult, child and neonate.
+# docs/classic-methods.md gives the sources. SSP's neonate figures are for 11 causes, not 6.
+PUBLISHED: dict[tuple[str, bool], tuple[tuple[float | None, ...], ...]] = {
+    ("tariff", True): ((0.505, 0.525, 0.451), _uncorrected(0.376, 0.411, 0.531)),
+    ("tariff", False): ((0.378, 0.446, 0.423), _uncorrected(0.231, 0.305, 0.492)),
+    ("insilicova", True): ((0.341, 0.384, 0.379), _uncorrected(0.139, 0.224, 0.344)),
+    ("insilicova", False): ((0.285, 0.388, 0.378), _uncorrected(0.021, 0.223, 0.376)),
+    ("ssp", True): ((0.458, 0.515, 0.325), (0.710, 0.739, 0.751)),
+    ("king-lu", True): ((None, None, None), (0.669, 0.698, 0.795)),
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    method: str
+    module: str
+    hce: bool = True
+    rebuilt_words: bool = False
+    settings: dict[str, Any] = field(default_factory=dict)
+    design: tuple[int, int] | None = None
+
+
+@cache
+def deaths(folder: Path, module: str, hce: bool, rebuilt_words: bool) -> Records:
+    """The papers count the items that come from free text as health-care experience."""
+    records = narrative.read(folder / FILES[module], hce=hce, word_items=hce)
+    return with_rebuilt_words(records, folder) if rebuilt_words else records
+
+
+def with_rebuilt_words(adults: Records, folder: Path) -> Records:
+    """The indicator file lacks the word items, so find the release's stems in the narratives."""
+    from nltk.stem.snowball import EnglishStemmer
+
+    release = narrative.read(folder / "adult_release_dar.csv", word_items=True)
+    names = [name for name in release.answers.columns if name.startswith("word_")]
+    told = narrative.read(folder / "narratives.csv", module="adult")
+    texts = pd.Series(told.narratives, index=told.ids).reindex(adults.ids, fill_value="")
+    stem = cache(EnglishStemmer().stem)
+    found = [
+        {f"word_{stem(w)}" for w in words} for words in texts.str.lower().str.findall("[a-z]+")
+    ]
+    items = pd.DataFrame([[name in own for name in names] for own in found], columns=names)
+    return replace(adults, answers=adults.answers.join(items.astype(np.float32)))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    folder: Path
+    work: Path
+
+    def measure(self, cell: Cell) -> dict[str, Any]:
+        """The cell's metrics, which are kept under a hash of its data, settings and design."""
+        records = deaths(self.folder, cell.module, cell.hce, cell.rebuilt_words)
+        settings = narrative.load_settings({"classic": cell.settings})
+        splits, draws = cell.design or DESIGNS[cell.method]
+        name = fingerprint(records, settings, splits, draws)[:12]
+        out = self.work / f"{cell.method}-{cell.module}-{name}"
+        if not (kept := out.with_suffix(".json")).exists():
+            start = time.process_time()
+            found = narrative.validate(
+                records,
+                out,
+                cell.method,
+                settings,
+                splits=splits,
+                draws=draws,
+                compute=narrative.Compute(workers=1),
+            )[cell.method]
+            with whole_file(kept) as draft:
+                draft.write_text(json.dumps(found | {"cpu_seconds": time.process_time() - start}))
+        result = json.loads(kept.read_text())
+        click.echo(f"{cell}: {shown(result)}, {result['cpu_seconds']:.0f} s of CPU", err=True)
+        return result
+
+    def main_table(self, methods: tuple[str, ...], hce: bool) -> str:
+        rows = []
+        for method in methods:
+            results = [self.measure(Cell(method, module, hce)) for module in MODULES]
+            rows.append([f"`{method}`", "{} x {}".format(*DESIGNS[method]), *map(shown, results)])
+            if published := PUBLISHED.get((method, hce)):
+                figures = [pair(*both) for both in zip(*published, strict=True)]
+                rows.append(["*published*", "500 x 1", *(f"*{both}*" for both in figures)])
+        return markdown_table(["Method", "Splits x draws", *map(str.title, MODULES)], rows)
+
+    def words_table(self) -> str:
+        rows = [
+            [f"`{method}`"]
+            + [shown(self.measure(Cell(method, "adult", True, words))) for words in (False, True)]
+            for method in ("tariff", "ssp", "forest")
+        ]
+        return markdown_table(["Adults", "Without word items", "With rebuilt word items"], rows)
+
+    def readings_table(self) -> str:
+        rows = []
+        for label, method, settings, design in readings():
+            cells = [Cell(method, own, settings=settings, design=design) for own in MODULES]
+            rows.append(
+                [label, "{} x {}".format(*design), *(shown(self.measure(c)) for c in cells)]
+            )
+        return markdown_table(["Setting", "Splits x draws", *map(str.title, MODULES)], rows)
+
+
+def readings() -> Iterator[tuple[str, str, dict[str, Any], tuple[int, int]]]:
+    """Defaults that depart from another program's, and Symptom Pattern's twelve variants."""
+    for method, key, value in [
+        ("tariff", "zero_spread", "range"),
+        ("naive-bayes", "smoothing", 0),
+        ("forest", "top_items", None),
+    ]:
+        group = method.replace("-", "_")
+        label = f"`{group}.{key}: {'null' if value is None else value}`"
+        yield label, method, {group: {key: value}}, DESIGNS[method]
+    models = [("joint", None), ("per-cause", None), ("per-cause", 40)]
+    for (model, top), prior, size in product(models, ["uniform", "king-lu"], [10, 1]):
+        variant = {"models": model, "top_items": top, "prior": prior, "cluster_size": size}
+        label = f"{model}, {f'top {top}' if top else 'all'} items, {prior}, clusters of {size}"
+        yield label, "symptom-pattern", {"symptom_pattern": variant}, (3, 10)
+
+
+def pair(ccc: float | None, csmf_accuracy: float | None) -> str:
+    return f"{'-' if ccc is None else f'{100 * ccc:.1f}'} / {csmf_accuracy:.3f}"
+
+
+def shown(result: dict[str, Any]) -> str:
+    return pair(result["ccc"], result["csmf_accuracy"])
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--out", required=True, type=Path, help="Keeps each cell's report for later runs.")
+@click.option("--method", "methods", multiple=True, type=click.Choice(list(DESIGNS)))
+@click.option("--details", is_flag=True, help="Add the tables of word items and other settings.")
+def main(data: Path, out: Path, methods: tuple[str, ...], details: bool) -> None:
+    """DATA holds the folder phmrc/. After a change to a method's code, delete its files in OUT."""
+    out.mkdir(parents=True, exist_ok=True)
+    comparison = Comparison(data / "phmrc", out)
+    for hce, title in ((True, "With"), (False, "Without")):
+        table = comparison.main_table(methods or tuple(DESIGNS), hce)
+        click.echo(f"{title} health-care experience\n\n{table}\n")
+    if details:
+        click.echo(f"{comparison.words_table()}\n\n{comparison.readings_table()}")
+
+
+if __name__ == "__main__":
+    main()
