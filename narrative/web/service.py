@@ -1,0 +1,151 @@
+"""The scoring service: the command line's predictions and explanations, over HTTP."""
+
+import glob
+import json
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from narrative.ensemble.folder import load
+from narrative.ensemble.model import Model
+from narrative.explain.verdicts import check_explainable
+from narrative.records.names import key
+from narrative.records.reader import from_rows
+from narrative.records.records import Records
+from narrative.runtime.errors import InputError
+from narrative.web import server
+from narrative.web.security import hash_token, protect, token_matches
+from narrative.web.service_schemas import (
+    MAX_BODY,
+    Death,
+    ExplainRequest,
+    Explanations,
+    Invalid,
+    Predictions,
+    PredictRequest,
+)
+from narrative.web.service_worker import ExplanationWorker
+
+SHORTEST_TOKEN = 20
+MAX_WAITING = 8  # requests for explanations; more would use up the threads that predictions need
+_MOST_PROBLEMS = 20
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    400: {"description": "The body cannot be decoded."},
+    413: {"description": f"The body is over {MAX_BODY:,} bytes."},
+    422: {"description": "A field is wrong.", "model": Invalid},
+}
+
+
+def serve(address: server.Address, token: str | None = None, **choice: Any) -> None:
+    """Load the model that `choice` names, as `load` would, and serve it until interrupted."""
+    if token is not None and not (len(token) >= SHORTEST_TOKEN and token.isascii()):
+        raise InputError(
+            f"NARRATIVE_TOKEN needs {SHORTEST_TOKEN} or more ASCII characters. Make one with: "
+            'python -c "import secrets; print(secrets.token_urlsafe())"'
+        )
+    address.check(token is not None)
+    model = load(**choice)
+    if not model.individual:
+        check_explainable(model)
+    if model.vocabulary:  # so that the first request does not pay for loading the learners
+        model.predict(["fever and coughh"])
+    server.run(create_app(model, token, address.names), address, authenticated=token is not None)
+
+
+def create_app(model: Model, token: str | None = None, names: Sequence[str] = ()) -> FastAPI:
+    """With `token`, everything but /health and /openapi.json asks for it as a bearer token."""
+    worker, waiting = ExplanationWorker(model), threading.BoundedSemaphore(MAX_WAITING)
+    rules = (part.encoder.rules for part in model.parts.values())
+    questions = {name: own.wording(name) for own in rules if own for name in own.columns}
+    asked = set(map(key, questions))
+    card = model.describe() | {"fingerprint": model.fingerprint, "questions": questions}
+
+    def read(deaths: list[Death]) -> Records:
+        rows = [death.model_dump(exclude_unset=True) for death in deaths]
+        given = set().union(*(death.model_extra or () for death in deaths))
+        # Naming the model's questions lets numbers and categories through, as --symptoms does.
+        answers = [glob.escape(name) for name in given if key(name) in asked]
+        return from_rows(rows, symptoms=answers) if answers else from_rows(rows)
+
+    routes = APIRouter(
+        dependencies=[Depends(_token_check(token))] if token else [],
+        responses={401: {"description": "The token is missing or wrong."}} if token else {},
+    )
+
+    @routes.post("/predict", response_model=Predictions, responses=_REFUSALS)
+    def predict(request: PredictRequest) -> Response:
+        """The cause of each death, in order."""
+        table = model.predict(read(request.records), request.prior, request.probabilities)
+        return _json(f'{{"predictions":{table.to_json(orient="records")}}}')
+
+    @routes.post("/explain", responses=_REFUSALS | {429: {"description": "Too many are waiting."}})
+    def explain(request: ExplainRequest) -> Explanations:
+        """The words and answers behind the cause of each death, in order."""
+        check_explainable(model)
+        records = read(request.records)
+        if not waiting.acquire(blocking=False):
+            busy = f"{MAX_WAITING} requests for explanations are waiting. Send this one again."
+            raise HTTPException(429, busy, {"Retry-After": "1"})
+        try:
+            return Explanations(explanations=worker.explain(records, request.seed))
+        finally:
+            waiting.release()
+
+    @routes.get("/model", summary="Model")
+    async def describe() -> dict[str, Any]:
+        """The model's method, causes, questions and card."""
+        return card
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        worker.close()
+
+    app = FastAPI(
+        title="narrative",
+        summary="Causes of death from verbal autopsies.",
+        version=version("narrative-va"),
+        docs_url=None,  # FastAPI's viewers load their scripts from the internet
+        redoc_url=None,
+        lifespan=lifespan,
+        exception_handlers={RequestValidationError: _refuse, InputError: _refuse},
+    )
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        """Answers once the model is loaded."""
+        return {"status": "ok"}
+
+    app.include_router(routes)
+    protect(app, max_body=MAX_BODY, names=names)
+    return app
+
+
+def _json(text: str, status: int = 200) -> Response:
+    return Response(text, status, media_type="application/json")
+
+
+def _token_check(token: str) -> Callable[..., Awaitable[None]]:
+    hashed, bearer = hash_token(token), Depends(HTTPBearer(auto_error=False))
+
+    async def check(given: Annotated[HTTPAuthorizationCredentials | None, bearer]) -> None:
+        if not (given and token_matches(given.credentials, hashed)):
+            advice = "Authorization: send the header 'Authorization: Bearer TOKEN'."
+            raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
+
+    return check
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    """Name the field and the fault. FastAPI's own answer would also send the narrative back."""
+    problems: Sequence[dict[str, Any]] = [{"loc": ["body", "records"], "msg": str(error)}]
+    if isinstance(error, RequestValidationError):
+        problems = error.errors()[:_MOST_PROBLEMS]
+    detail = [{"loc": problem["loc"], "msg": problem["msg"]} for problem in problems]
+    return _json(json.dumps({"detail": detail}), 422)

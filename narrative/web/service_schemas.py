@@ -1,0 +1,94 @@
+"""What the scoring service accepts and returns."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from narrative.explain.explanation import Explanation
+
+MAX_BODY = 16 * 2**20  # bytes
+MAX_PREDICTED = 10_000  # deaths in one request
+MAX_EXPLAINED = 50
+
+
+def _one_value(value: Any) -> Any:
+    """One clear message, where the union of types would give one for each type."""
+    if isinstance(value, list | dict):
+        raise ValueError("Give text, a number, true, false or null, not a list or an object")
+    if isinstance(value, str):
+        value.encode()  # JSON can spell half of a surrogate pair, which is not text
+    return value
+
+
+Cell = Annotated[str | bool | int | float | None, BeforeValidator(_one_value)]
+
+
+class Death(BaseModel):
+    """A row of the plain layout. Further fields are answers, named as in the training data."""
+
+    model_config = ConfigDict(
+        extra="allow",
+        json_schema_extra={
+            "examples": [
+                {"id": "A1", "sex": "male", "age": 27, "narrative": "He drowned in the river."}
+            ]
+        },
+    )
+    __pydantic_extra__: dict[str, Cell] = Field(init=False)
+
+    id: Cell = Field(None, description="Returned as text. Without IDs, rows are numbered from 1.")
+    narrative: Annotated[str | None, BeforeValidator(_one_value)] = None
+    sex: Cell = None
+    age: Cell = Field(None, description="In years.")
+    module: Cell = Field(None, description="adult, child or neonate. Otherwise by age.")
+
+
+class PredictRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    records: list[Death] = Field(min_length=1, max_length=MAX_PREDICTED)
+    # Never a path: a request must not make the server read its own files.
+    prior: Literal["training", "uniform"] = "training"
+    probabilities: bool = Field(False, description="Add `p_<cause>` for every cause.")
+
+
+class ExplainRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    records: list[Death] = Field(min_length=1, max_length=MAX_EXPLAINED)
+    seed: int = Field(0, ge=0, le=2**31 - 1)
+
+
+class Prediction(BaseModel):
+    """A row of `narrative predict`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    cause: str
+    status: str
+    cause_1: str
+    prob_1: float
+    cause_2: str
+    prob_2: float
+    cause_3: str
+    prob_3: float
+    icd10: str
+    note: str
+
+
+class Predictions(BaseModel):
+    predictions: list[Prediction]
+
+
+class Explanations(BaseModel):
+    explanations: list[Explanation]
+
+
+class Problem(BaseModel):
+    loc: list[str | int] = Field(description='The field, such as ["body", "records", 0, "age"].')
+    msg: str
+
+
+class Invalid(BaseModel):
+    detail: list[Problem]
