@@ -1,0 +1,90 @@
+"""A study's results as tables: the final causes, and every decision that led to them."""
+
+import logging
+from pathlib import Path
+
+import pandas as pd
+from sqlalchemy import select
+
+from narrative.records.writing import write_table
+from narrative.runtime.errors import InputError
+from narrative.web.review.outcome import outcomes, usable_sample
+from narrative.web.review.schema import Death, Decision, Person
+from narrative.web.review.store import Store
+
+log = logging.getLogger(__name__)
+
+FINAL_COLUMNS = (
+    "id", "narrative", "cause", "sex", "age", "module", "site", "random_sample", "blind",
+)  # fmt: skip
+_WORDS = {True: "yes", False: "no"}
+
+
+def final_causes(store: Store) -> pd.DataFrame:
+    """The settled deaths in the plain layout, in the order of the original file."""
+    study = store.study
+    with store.reading() as session:
+        queue = outcomes(session, study.coders)
+        answers = {row.id: row.answers for row in session.execute(select(Death.id, Death.answers))}
+    final = sorted((each for each in queue if not each.wanted), key=lambda each: each.death.id)
+    if not final:
+        raise InputError("No death has a final cause yet. See `narrative review status`.")
+    sample = {outcome.death.id for outcome in usable_sample(queue)}
+    log.info(
+        "%d of %d deaths have a final cause; %d are marked as the random sample.",
+        len(final), len(queue), len(sample),
+    )  # fmt: skip
+    if early := sum(outcome.death.sampled for outcome in final) - len(sample):
+        log.warning(
+            "Another %d will be marked once the deaths drawn before them are settled: until then "
+            "they lean towards the easy ones. See `narrative review status`.",
+            early,
+        )
+    rows = [
+        answers[outcome.death.id]
+        | outcome.death.record
+        | {
+            "cause": outcome.cause,
+            "random_sample": _WORDS[outcome.death.id in sample],
+            "blind": _WORDS[outcome.blind],
+        }
+        for outcome in final
+    ]
+    return pd.DataFrame(rows, columns=[*FINAL_COLUMNS, *study.questions], dtype=object).fillna("")
+
+
+def history(store: Store) -> pd.DataFrame:
+    """Every decision, with who made it and when, oldest first."""
+    query = (
+        select(Decision, Death, Person.name)
+        .join(Death, Death.id == Decision.death_id)
+        .join(Person, Person.id == Decision.person_id)
+        .order_by(Decision.id)
+    )
+    with store.reading() as session:
+        rows = [
+            {
+                "id": death.record["id"],
+                "reviewer": name,
+                "time": f"{decision.made_at:%Y-%m-%dT%H:%M:%SZ}",
+                "revision": decision.revision,
+                "cause": decision.cause,
+                "blind": _WORDS[decision.blind],
+                "rating": decision.rating,
+                "comment": decision.comment,
+                "model_cause": death.model_cause,
+                "queued_as": death.reason,
+            }
+            for decision, death, name in session.execute(query)
+        ]
+    if not rows:
+        raise InputError("Nobody has coded a death yet. See `narrative review status`.")
+    return pd.DataFrame(rows).astype({"rating": "Int64"})
+
+
+def write_export(store: Store, out: Path, every_decision: bool = False) -> None:
+    if store.file and out.resolve() == store.file.resolve():
+        raise InputError(f"{out} is the study itself. Choose another --out, such as causes.csv.")
+    write_table(history(store) if every_decision else final_causes(store), out)
+    out.chmod(0o600)
+    log.info("Wrote %s.", out)

@@ -1,0 +1,1 @@
+"""Alembic migrations. `Store` applies them whenever it opens a study."""

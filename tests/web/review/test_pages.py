@@ -1,0 +1,175 @@
+import re
+
+import pytest
+from fastapi.testclient import TestClient
+
+from narrative.web.review import people
+from narrative.web.review.export import history
+from narrative.web.review.pages import create_app
+from narrative.web.review.schema import Person
+from narrative.web.review.store import Store
+from narrative.web.security import hash_token
+from tests.web.review.studies import fill, form
+
+
+@pytest.fixture
+def place(tmp_path):
+    return tmp_path / "study.db"
+
+
+def sign_in(store, name=None, token=None):
+    client = TestClient(create_app(store), base_url="http://127.0.0.1")
+    if name or token:
+        client.get(f"/enter/{token or people.add(store, [name])[name]}").raise_for_status()
+    return client
+
+
+def submit(client, page, **fields):
+    return client.post(page.url.path, data=form(page, **fields))
+
+
+def without_token(page):
+    return re.sub(r"[0-9a-f]{64}|[-\d: ]+ UTC", "", page.text)
+
+
+def test_the_link_becomes_a_cookie_and_stops_working_when_revoked(study):
+    store = study()
+    client, token = sign_in(store), people.add(store, ["A"])["A"]
+    assert client.get("/").status_code == client.get("/enter/wrong").status_code == 401
+    page = client.get(f"/enter/{token}")
+    assert page.url.path == "/" and token not in page.text
+    assert re.search("HttpOnly.*SameSite=lax", page.history[0].headers["set-cookie"])
+    assert token.encode() not in store.file.read_bytes()
+    death = client.get("/next")
+    people.revoke(store, "A")
+    assert submit(client, death, cause="Stroke").status_code == 401
+    assert client.get(f"/enter/{token}").status_code == 401
+
+
+def test_signing_out_ends_the_visit(study):
+    client = sign_in(study(), "A")
+    assert client.post("/leave", data=form(client.get("/"))).status_code == 200
+    assert client.get("/").status_code == 401
+
+
+def test_an_open_page_shows_the_evidence_and_keeps_text_as_text(study):
+    client = sign_in(study(), "<b>A</b>")
+    page = client.get("/next")
+    for expected in ("Accept Stroke", "61%", "27%", "12%", "I64", "Was there a fever?", "<mark"):
+        assert expected in page.text
+    assert " checked" not in page.text
+    submit(client, page, cause="Stroke", comment="</textarea><i>x", rating="5")
+    text = client.get("/deaths/1").text + client.get("/").text
+    assert "BP&lt;90" in text and "rated Excellent" in text
+    assert not re.search("<script>|<b>|<i>", text)
+
+
+@pytest.mark.parametrize(
+    "designs",
+    [
+        [{"blind": True}, {"blind": True, "sampled": [1]}],
+        [{"sampled": [1]}, {"sampled": [1]}],
+    ],
+)
+def test_a_blind_page_is_the_same_whatever_the_model_thinks(tmp_path, designs):
+    seen = []
+    for design, cause in zip(designs, ["Stroke", "Drowning"], strict=True):
+        with Store(tmp_path / cause) as store:
+            client = sign_in(fill(store, model_cause=cause, **design), "A")
+            page = client.get("/next")
+            refused = submit(client, page, then="model")
+            assert refused.status_code == 422
+            submit(client, page, cause="Pneumonia", then="next")
+            seen.append([without_token(each) for each in (page, refused, client.get("/deaths/1"))])
+            shown = submit(client, client.get("/deaths/1"), cause="Pneumonia", then="model")
+            assert f"Accept {cause}" in shown.text and "<mark" in shown.text
+            assert len(history(store)) == 1
+    assert seen[0] == seen[1]
+    assert not re.search("<mark|61%|Accept|Queued|Drawn", "".join(seen[0]))
+
+
+def test_a_page_is_the_same_whatever_colleagues_chose(study):
+    store = study()
+    ann, bob, cat = (sign_in(store, name) for name in "ABC")
+    first = ann.get("/next")
+    before = without_token(first).replace("<bdi>A</bdi>", "")
+    submit(ann, first, cause="Drowning", comment="Secret")
+    second = bob.get("/next")
+    submit(bob, second, cause="Pneumonia")
+    third = cat.get("/next")
+    assert without_token(second).replace("<bdi>B</bdi>", "") == before
+    assert without_token(third).replace("<bdi>C</bdi>", "") == before
+    submit(cat, third, cause="Stroke")
+    for path in ("/", "/deaths/1", "/?saved=1"):
+        assert "Secret" not in cat.get(path).text
+
+
+def test_one_reviewers_link_cannot_read_or_change_anothers_work(study):
+    store = study(coders=1)
+    ann, bob = sign_in(store, "A"), sign_in(store, "B")
+    page = ann.get("/next")
+    submit(ann, page, cause="Drowning")
+    own = form(bob.get("/next"), cause="Stroke")
+    assert bob.get("/deaths/1").status_code == 404
+    assert bob.post("/deaths/1", data=own).status_code == 404
+    assert submit(bob, page, cause="Stroke").status_code == 403
+    assert not re.search("Drowning|VA-001|kappa", bob.get("/?saved=1").text)
+    assert history(store)[["reviewer", "cause"]].to_numpy().tolist() == [["A", "Drowning"]]
+
+
+def test_the_coordinator_sees_figures_and_codes_nothing(study):
+    store = study()
+    with store.writing() as session:
+        session.add(Person(name="Coordinator", coordinator=True, token_hash=hash_token("t")))
+    coordinator = sign_in(store, token="t")
+    assert "0 of 6" in coordinator.get("/").text
+    for name, rating in [("A", "4"), ("B", "5")]:
+        client = sign_in(store, name)
+        submit(client, client.get("/next"), cause="Stroke", rating=rating)
+    page = coordinator.get("/").text
+    assert "1 of 6" in page and "4.50" in page and "kappa" in page
+    assert coordinator.get("/next").status_code == coordinator.get("/deaths/1").status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("fields", "status", "named"),
+    [
+        ({"csrf": ""}, 403, "csrf"),
+        ({"cause": "Gout"}, 422, "Cause:"),
+        ({"rating": "6"}, 422, "Rating:"),
+        ({"rating": "good"}, 422, "rating:"),
+        ({"seen": "x"}, 422, "seen:"),
+        ({"seen": "3"}, 409, "Not saved"),
+        ({"then": "x"}, 422, "then:"),
+        ({"comment": "x" * 2001}, 422, "Comment:"),
+        ({"comment": "a\0b"}, 422, "Comment:"),
+        ({"comment": "x" * 70_000}, 413, "Too Large"),
+    ],
+)
+def test_a_bad_form_is_refused_by_field(study, fields, status, named):
+    client = sign_in(study(), "A")
+    response = submit(client, client.get("/next"), **{"cause": "Stroke"} | fields)
+    assert (response.status_code, named in response.text) == (status, True)
+    assert "Start coding" in client.get("/").text
+
+
+def test_a_refusal_keeps_what_was_typed(study):
+    client = sign_in(study(), "A")
+    assert "a long thought" in submit(client, client.get("/next"), comment="a long thought").text
+
+
+@pytest.mark.parametrize("path", ["/deaths/x", f"/deaths/{10**30}", "/?page=0", "/?saved=-1"])
+def test_a_bad_address_is_refused(study, path):
+    assert sign_in(study(), "A").get(path).status_code == 422
+
+
+def test_a_reviewer_can_page_back_through_their_decisions(study, monkeypatch):
+    monkeypatch.setattr("narrative.web.review.views.PAGE_SIZE", 2)
+    client = sign_in(study(size=3), "A")
+    page = client.get("/next")
+    for _ in range(3):
+        page = submit(client, page, cause="Stroke")
+    assert "Nothing is waiting" in page.text
+    pages = [client.get(f"/?page={number}").text for number in (1, 2)]
+    assert [re.findall(r"VA-\d+", text) for text in pages] == [["VA-003", "VA-002"], ["VA-001"]]
+    assert ["Older" in text for text in pages] == [True, False]
