@@ -15,7 +15,7 @@ from typing import Any
 from narrative.runtime.errors import InputError
 from narrative.runtime.tasks import ONE_THREAD, Parcel, pack
 
-_PATIENCE = 120  # seconds to wait for a cluster's first worker
+_PATIENCE = 60  # seconds to wait for a scheduler's first worker; a quarter of it for its answer
 _parcel: Parcel  # in a local worker, what it runs
 
 
@@ -69,7 +69,7 @@ def _connect(address: str) -> Any:
     from distributed import Client
 
     try:
-        return Client(address, set_as_default=False)
+        return Client(address, timeout=_PATIENCE / 4, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address} ({error}). Give the address that "
@@ -100,7 +100,6 @@ def cluster_pool(function: Callable[[Any], Any], address: str) -> Iterator[Pool]
     try:
         import dask
         from distributed import KilledWorker
-        from distributed.comm import CommClosedError
     except ImportError as error:
         raise InputError(
             "--cluster needs Dask. Install it with: pip install 'dask[distributed]'"
@@ -122,7 +121,10 @@ def cluster_pool(function: Callable[[Any], Any], address: str) -> Iterator[Pool]
                 "Several cluster workers died on one task, most likely for lack of memory. Raise "
                 "their --memory-limit and run the command again."
             ) from error
-        except (CancelledError, CommClosedError) as error:
+        except Exception as error:
+            # Dask reports a lost scheduler with whatever error its current call meets.
+            if client.status == "running" and not isinstance(error, CancelledError):
+                raise
             raise InputError(
                 f"The scheduler at {address} went away. Start it and run the command again."
             ) from error

@@ -93,7 +93,8 @@ def test_a_folder_of_small_files_is_scored_in_order_and_in_full_chunks(model, da
     assert watch.sizes == [20, 20, 20, 20, 20, 10]
 
 
-def test_a_file_that_lacks_the_model_s_questions_cannot_hide_in_a_folder(model, data):
+def test_a_file_that_lacks_the_model_s_questions_cannot_hide_in_a_folder(deaths, data):
+    model = fit_model(deaths, "naive-bayes", TINY)
     deaths, folder = table(data), data.with_name("archive")
     folder.mkdir()
     deaths[:5].to_csv(folder / "a.csv", index=False)
