@@ -12,12 +12,10 @@ import narrative
 class Served(PythonModel):
     """Rows in any layout that `narrative.read` knows go in; rows of predictions come out."""
 
-    _skip_type_hint_validation = True
-
     def load_context(self, context: Any) -> None:
         self.model = narrative.load(context.artifacts["model"])
 
-    def predict(self, context: Any, model_input: Any, params: Any = None) -> pd.DataFrame:
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         return self.model.predict(narrative.read(pd.DataFrame(model_input)))
 
 

@@ -3,11 +3,13 @@
 import logging
 import os
 import re
+import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 log = logging.getLogger(__name__)
@@ -75,7 +77,7 @@ class Run:
 
 @contextmanager
 def _open(client: Any, experiment: str, name: str, tags: dict[str, str]) -> Iterator[Run]:
-    # The client, unlike `mlflow.start_run`, adds no tag with the user, the script or the repository.
+    # Unlike `mlflow.start_run`, the client adds no tag with the user, script or repository.
     run = Run(client, experiment, client.create_run(experiment, None, tags, name).info.run_id)
     status = "FAILED"
     try:
@@ -85,18 +87,36 @@ def _open(client: Any, experiment: str, name: str, tags: dict[str, str]) -> Iter
         client.set_terminated(run.id, status)
 
 
+def _experiment(client: Any, database: Path | None) -> str:
+    title = os.environ.get("MLFLOW_EXPERIMENT_NAME", "narrative")
+    if found := client.get_experiment_by_name(title):
+        return found.experiment_id
+    return client.create_experiment(title, database and database.with_name("mlruns").as_uri())
+
+
+def _create(database: Path) -> None:
+    """Build a new store aside. That takes seconds, and a rival or a kill would break it."""
+    database.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(".mlflow", ".", database.parent, ignore_cleanup_errors=True) as aside:
+        draft = Path(aside, "draft.db")
+        _experiment(import_mlflow().MlflowClient(f"{_SQLITE}{draft}"), database)
+        closed = Path(shutil.copy(draft, draft.with_stem("closed")))  # Windows moves no open file
+        if not database.exists():
+            closed.replace(database)
+
+
 @contextmanager
 def start_run(name: str) -> Iterator[Run]:
     """A run at MLFLOW_TRACKING_URI, or else in mlflow.db of the current folder."""
-    mlflow = import_mlflow()
-    uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}{Path('mlflow.db').resolve()}"
-    client = mlflow.MlflowClient(uri)
-    title = os.environ.get("MLFLOW_EXPERIMENT_NAME", "narrative")
-    if found := client.get_experiment_by_name(title):
-        experiment = found.experiment_id
-    else:
-        beside = Path(uri.removeprefix(_SQLITE)).resolve().with_name("mlruns").as_uri()
-        experiment = client.create_experiment(title, beside if uri.startswith(_SQLITE) else None)
+    uri, database = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlflow.db", None
+    if uri.startswith(_SQLITE):
+        file, mark, options = uri.removeprefix(_SQLITE).partition("?")
+        database = Path(file).resolve()
+        uri = f"{_SQLITE}{database}{mark}{options}"
+        if not database.exists():
+            _create(database)
+    client = import_mlflow().MlflowClient(uri)
+    experiment = _experiment(client, database)
     with _open(client, experiment, name, {}) as run:
         yield run
     log.info("Logged to MLflow as run %s.", run.id)

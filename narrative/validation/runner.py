@@ -78,6 +78,15 @@ def quiet_training() -> Iterator[None]:
         logger.setLevel(level)
 
 
+@contextmanager
+def _naming(method: str, split: Split) -> Iterator[None]:
+    """A complaint about one split's deaths would otherwise seem to be about the whole table."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"With {method} on split {split.name}: {error}") from error
+
+
 def _run(
     records: Records,
     plan: Plan,
@@ -90,7 +99,7 @@ def _run(
     results: list[Result] = []
     for method in methods:
         if all(result.method != method for result in results):
-            with quiet_training():
+            with quiet_training(), _naming(method, split):
                 model = fit_model(train, method, settings, compute)
                 results += evaluate(
                     model, train, test, plan.protocol, plan.draws, settings.seed, split.name

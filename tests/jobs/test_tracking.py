@@ -137,3 +137,18 @@ def test_a_real_server_stores_a_model_that_mlflow_serves(
         assert [row[column] for row in answer["predictions"]] == pytest.approx(
             list(expected[column])
         )
+
+
+def test_rival_first_runs_share_one_new_store(tmp_path):
+    script = "from narrative.runtime.tracking import start_run\nwith start_run('{}'): pass"
+    uri = f"sqlite:///{tmp_path / 'mlflow.db'}"
+    rivals = [
+        subprocess.Popen(
+            [sys.executable, "-c", script.format(name)],
+            env=os.environ | {"MLFLOW_TRACKING_URI": uri},
+        )
+        for name in "ab"
+    ]
+    assert [rival.wait() for rival in rivals] == [0, 0]
+    assert set(runs(import_mlflow().MlflowClient(uri))) == {"a", "b"}
+    assert [file.name for file in tmp_path.iterdir()] == ["mlflow.db"]

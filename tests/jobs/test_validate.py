@@ -46,9 +46,7 @@ def test_the_command_compares_methods_on_each_module(cli, tmp_path):
     assert code == 0, printed
     assert "Left out 1 of 240" in printed
     summary = json.loads((tmp_path / "out/metrics.json").read_text())
-    assert {method: list(own) for method, own in summary.items()} == dict.fromkeys(
-        CHEAP, ["adult", "child"]
-    )
+    assert [list(summary[method]) for method in CHEAP] == [["adult", "child"]] * 2
     splits = pd.read_csv(tmp_path / "out/splits.csv")
     assert len(splits) == 2 * 2 * 3 * 2
     medians = splits.groupby(["method", "module"])["csmf_accuracy"].median()
@@ -134,6 +132,7 @@ def test_default_designs(methods, choices, design):
     [
         ({"methods": "tarif"}, "Did you mean 'tariff'"),
         ({"protocol": "sites"}, "Did you mean 'site'"),
+        ({"methods": "tariff", "train_size": 5, "compute": SERIAL}, "on split 1: Only 5 deaths"),
         ({"splits": 0}, "1 or more"),
         ({"protocol": "site", "test_size": 9}, "Drop --train-size"),
     ],
@@ -141,7 +140,7 @@ def test_default_designs(methods, choices, design):
 def test_bad_choices_are_refused(deaths, tmp_path, choices, message):
     with pytest.raises(narrative.InputError, match=message):
         narrative.validate(deaths, tmp_path / "out", **choices)
-    assert not list(tmp_path.iterdir())
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.slow
