@@ -14,7 +14,7 @@ from narrative.records.layouts import CLEANED
 from narrative.records.names import key
 from narrative.records.plan import Column, Plan
 from narrative.records.questions import wordings
-from narrative.records.records import Records
+from narrative.records.records import Records, modules_of
 from narrative.records.table import Block
 from narrative.records.writing import unescape
 from narrative.runtime.arrays import Floats, Strings, strings
@@ -69,10 +69,12 @@ class Converter:
         for status, note in _NOTES.items():
             notes[statuses == status] = note
         tables = _features(plan, block, withheld=statuses == "no_consent")
+        ages = _ages(plan, block)
+        kept = fields | {"module": modules_of(fields["module"], ages)} if self._keep else fields
         extra = {
             name: self._merged(name, _decode(plan, block, [column], object)[:, 0])
             for name, column in plan.extra.items()
-        } | {name: fields[key(name)] for name in self._keep if key(name) in CLEANED}
+        } | {name: kept[key(name)] for name in self._keep if key(name) in CLEANED}
         if extra:
             tables["extra"] = pd.DataFrame(extra, dtype=object)
         return Records.of(
@@ -83,7 +85,7 @@ class Converter:
             modules=fields["module"],
             sites=fields["site"],
             sexes=fields["sex"],
-            ages=_ages(plan, block),
+            ages=ages,
             statuses=statuses,
             notes=notes,
             layout=plan.layout,

@@ -27,7 +27,16 @@ def _sample(path: Path) -> bytes:
 def detect_encoding(path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(_sample(path), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # The first encoding that decodes is wanted. Left to judge how natural the text looks, the
+    # library takes tables of codes for noise, and then garbles valid UTF-8.
+    match = from_bytes(
+        _sample(path),
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=10,
+        preemptive_behaviour=False,
+    ).best()
     if match is None:
         raise InputError(
             f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with "

@@ -41,9 +41,9 @@ class Partner:
             index = self._index(True)
             rows[stated] = index.get_indexer(_keys(records, True)[stated])
             unmatched = stated & (rows < 0)
-            rows[unmatched] = index.get_indexer(":" + records.ids[unmatched])
+            rows[unmatched] = index.get_indexer(":" + _keys(records, False)[unmatched])
         if not stated.all():
-            rows[~stated] = self._index(False).get_indexer(records.ids[~stated])
+            rows[~stated] = self._index(False).get_indexer(_keys(records, False)[~stated])
         found = rows[rows >= 0]
         if (again := self.used[found] | pd.Index(found).duplicated()).any():
             raise _duplicates(f"The table joined to {self.name}", self.records.ids[found[again]])
@@ -52,7 +52,9 @@ class Partner:
 
 
 def _keys(records: Records, by_module: bool) -> Strings:
-    return records.modules + ":" + records.ids if by_module else records.ids
+    """A table that has been through pandas can hold the ID 12 as 12.0."""
+    ids = np.array([name.removesuffix(".0") for name in records.ids], dtype=object)
+    return records.modules + ":" + ids if by_module else ids
 
 
 def _duplicates(name: str, ids: Strings) -> InputError:

@@ -77,17 +77,19 @@ def _plan_named(plan: Plan, options: Options) -> None:
             plan.roles[role] = [Column(place, _PARSERS[role])]
         elif not any(group and group[0].place == place for group in plan.ages):
             plan.ages = [[Column(place, values.age)]]
-    if "label" in options.named:
-        plan.answers = {
-            name: column
-            for name, column in plan.answers.items()
-            if key(name) != key(options.named["label"])
-        }
+        if role == "label":
+            for kind in (plan.answers, plan.quantities, plan.choices):
+                for item in [item for item, column in kind.items() if column.place == place]:
+                    del kind[item]
 
 
 def _identifies(plan: Plan, place: int, role: str = "") -> bool:
-    certificate = role == "label" and re.fullmatch(r"id104[67]\d", key(plan.names[place]))
-    return (place in plan.private and not certificate) or is_personal(plan.names[place])
+    name = key(plan.names[place])
+    if role == "label":  # of the private columns, only a certificate's causes will do
+        return place in plan.private and not re.fullmatch(r"id104(36|[67]\d)", name)
+    if role == "id" and re.fullmatch(r"(respondent|informant|household)_?(id|no|number)", name):
+        return False
+    return place in plan.private or is_personal(plan.names[place])
 
 
 def _guess_id(plan: Plan) -> None:

@@ -3,8 +3,8 @@
 NARRATIVE_CHARACTERS = 50_000  # a longer one marks its own row
 ROW_CHARACTERS = 64_000_000  # a longer row is refused, since it cannot be held in memory
 COLUMNS = 5_000
-WORKBOOK_BYTES = 400_000_000  # unpacked
-WORKBOOK_CELLS = 20_000_000  # rows times columns of a sheet, empty cells included
+WORKBOOK_BYTES = 300_000_000  # unpacked
+WORKBOOK_CELLS = 10_000_000  # rows times columns of a sheet, empty cells included
 HEADER_ROWS = 30  # the header is among this many first rows
 
 BLOCK_ROWS = 20_000

@@ -34,16 +34,18 @@ _PERSONAL = _any_word(
     "date_of_birth respondent informant interviewer enumerator audio photo image signature"
 )
 _PLACE_NAME = re.compile(
-    r"(site|region|province|state|district|county|country|zone|ward|facility|hospital|cause)_name"
+    r"(site|region|province|state|district|county|country|zone|ward|facility|hospital|village)_name"
 )
+_LABEL = _any_word(r"causes? u?cod icd labels? gs va\d\d gold truth target predicted prediction")
+_LABEL_NAME = re.compile(r"((final|true|physician|clinical)_)?(diagnosis|dx)|class|outcome")
 _BOOKKEEPING = _any_word(
-    r"causes? u?cod icd labels? gs va\d\d gold truth target predicted prediction prob id uuid "
-    "site module language date consent(ed)? split fold holdout random_sample blind decided "
-    "reviewer reviewed reviews? coder agreed agreement adjudicated unnamed"
+    "^prob id uuid ^site module language date consent(ed)? ^split ^fold holdout random_sample "
+    "interviewer enumerator respondent informant "
+    "^blind$ decided reviewer reviewed reviews? coder agreed agreement adjudicated unnamed"
 )
 _BOOKKEEPING_NAME = re.compile(
-    r"(is_)?(train|training|test|valid|validation)(_set)?|((final|true|physician)_)?diagnosis"
-    r"|status|notes?|comments?|index|key|class|edits|complete|p_.*"
+    r"(is_)?(train|training|test|valid|validation)(_set)?"
+    r"|status|notes?|comments?|index|key|edits|complete|p_.*"
 )
 
 
@@ -60,12 +62,19 @@ def _words(heading: str) -> str:
 def is_personal(heading: str) -> bool:
     """Whether the column may name or locate a person."""
     name = _words(heading)
-    return bool(_PERSONAL.search(name)) and not _PLACE_NAME.fullmatch(name)
+    return bool(_PERSONAL.search(name)) and not _PLACE_NAME.search(name)
+
+
+def is_label_like(heading: str) -> bool:
+    name = _words(heading)
+    return bool(_LABEL.search(name) or _LABEL_NAME.fullmatch(name))
 
 
 def is_bookkeeping(heading: str) -> bool:
     """Whether the column is about the label or the study, and so never a feature."""
     name = _words(heading)
-    return name in ROLE_NAMES or bool(
-        _BOOKKEEPING.search(name) or _BOOKKEEPING_NAME.fullmatch(name)
+    return (
+        name in ROLE_NAMES
+        or is_label_like(heading)
+        or bool(_BOOKKEEPING.search(name) or _BOOKKEEPING_NAME.fullmatch(name))
     )

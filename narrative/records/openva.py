@@ -3,6 +3,7 @@
 import re
 
 from narrative.records import values
+from narrative.records.names import key
 from narrative.records.plan import Column, Options, Plan
 from narrative.records.questions import questions
 from narrative.records.survey import says_no
@@ -15,7 +16,7 @@ _HEALTH_CARE = re.compile(
 
 
 def coding_of(plan: Plan) -> str:
-    if sum(bool(_INDICATOR_2016.fullmatch(name.lower())) for name in plan.names) >= 3:
+    if sum(bool(_INDICATOR_2016.fullmatch(key(name))) for name in plan.names) >= 3:
         return "openva2016"
     return "openva2012" if plan.has("elder") and plan.has("midage") else ""
 
@@ -24,13 +25,9 @@ def plan_indicators(plan: Plan, options: Options) -> None:
     plan.layout = coding_of(plan)
     old = plan.layout == "openva2012"
     places = {
-        name.lower(): place
+        key(name): place
         for place, name in enumerate(plan.names)
-        if (
-            name.lower() in questions("openva2012")
-            if old
-            else _INDICATOR_2016.fullmatch(name.lower())
-        )
+        if (key(name) in questions("openva2012") if old else _INDICATOR_2016.fullmatch(key(name)))
     }
     # A table that spells out its noes is not in the coding where a blank stands for them.
     plan.blank_is_no = old and not says_no(plan.table, list(places.values()))

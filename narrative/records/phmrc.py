@@ -5,6 +5,7 @@ import re
 from functools import partial
 
 from narrative.records import values
+from narrative.records.names import key
 from narrative.records.plan import Column, Options, Plan
 from narrative.records.questions import questions
 from narrative.records.survey import holds_only_answers
@@ -21,7 +22,7 @@ _AGE_PARTS = (
 
 def _amount(cell: str, decimal_comma: bool, weight: bool) -> float:
     """The release writes 0 for a weight that was not taken, and nines for "don't know"."""
-    amount = values.number(cell, decimal_comma)
+    amount = values.number(cell, decimal_comma, whole=weight)
     return math.nan if amount in (99, 999, 9999) or (weight and amount == 0) else amount
 
 
@@ -33,13 +34,13 @@ def age_group(plan: Plan, names: list[str]) -> list[Column]:
 
 def is_structured(plan: Plan) -> bool:
     known = questions("phmrc")
-    return sum(name.lower() in known for name in plan.names) >= 3
+    return sum(key(name) in known for name in plan.names) >= 3
 
 
 def plan_structured(plan: Plan, options: Options) -> None:
     """The release and openVA's indicators share their column names, but not their contents."""
     known = questions("phmrc")
-    places = {name.lower(): place for place, name in enumerate(plan.names) if name}
+    places = {key(name): place for place, name in enumerate(plan.names) if name}
     measured = [
         known[name].name
         for name in places

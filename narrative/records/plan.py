@@ -12,8 +12,6 @@ from narrative.records.sources import Source
 from narrative.records.table import Table
 from narrative.runtime.errors import InputError
 
-KINDS = ("answers", "quantities", "choices", "form")
-
 
 @dataclass(frozen=True)
 class Options:
@@ -85,6 +83,7 @@ class Plan:
     private: set[int] = field(default_factory=set)
     module: str = ""  # of every row, where the layout says so
     blank_is_no: bool = False
+    prose: list[str] = field(default_factory=list)  # may be the narrative under another name
 
     @cached_property
     def _places(self) -> dict[str, list[int]]:
@@ -127,10 +126,10 @@ class Plan:
         places = {column.place for kind in kinds for column in kind.values()}
         return places | {place for options in self.split.values() for place in options.values()}
 
-    def ignored(self) -> list[str]:
+    def ignored(self) -> list[int]:
         kept = (*self.extra.values(), *self.form.values())
         used = self.role_places() | self.feature_places() | {column.place for column in kept}
-        return [name for place, name in enumerate(self.table.header) if name and place not in used]
+        return [place for place, name in enumerate(self.table.header) if name and place not in used]
 
 
 def _when_yes(value: str) -> Callable[[str], str]:

@@ -76,15 +76,18 @@ def _tables(source: Source, options: Options) -> Iterator[Table]:
 
 
 class Reading:
-    """One pass over a source. `plans` says how each file was read."""
+    """One pass over a source. `plans` says how each file was read.
 
-    def __init__(self, source: Source, options: Options) -> None:
+    A `quiet` reading leaves it to the caller to describe them.
+    """
+
+    def __init__(self, source: Source, options: Options, quiet: bool = False) -> None:
         if options.module is not None:
             options = replace(options, module=options.module.strip().lower())
             if options.module not in MODULES:
                 advice = suggestion(str(options.module), MODULES)
                 raise InputError(f"There is no module '{options.module}'. {advice}")
-        self._source, self._options = source, options
+        self._source, self._options, self._quiet = source, options, quiet
         self._converter = Converter(several(options.keep))
         self.plans: list[Plan] = []
         self.joined_plans: list[Plan] = []
@@ -104,11 +107,7 @@ class Reading:
             if partners:
                 _check_id(plan)
             if not self.plans or self.plans[-1].table.header != table.header:
-                _announce(plan)
-            # Only the description is kept, since a workbook's table holds all its cells.
-            self.plans.append(
-                replace(plan, table=replace(table, blocks=_nothing, estimate_rows=int))
-            )
+                self._note(plan, self.plans)
             for block in table.blocks():
                 records = self._converter.convert(plan, block)
                 read_rows += len(records)
@@ -134,11 +133,15 @@ class Reading:
                 "Kept the %s %s deaths of %s.", f"{kept_rows:,}", options.module, f"{read_rows:,}"
             )
 
+    def _note(self, plan: Plan, plans: list[Plan]) -> None:
+        plans.append(plan)
+        if not self._quiet:
+            _announce(plan)
+
     def _partner(self, table: Table) -> Partner:
         plan = plan_table(table, self._options)
         _check_id(plan)
-        _announce(plan)
-        self.joined_plans.append(plan)
+        self._note(plan, self.joined_plans)
         converter = Converter(several(self._options.keep))
         converter.causes = self._converter.causes
         parts = [converter.convert(plan, block) for block in table.blocks()]
@@ -146,10 +149,6 @@ class Reading:
         if self._options.module:
             records = records.take(np.isin(records.modules, ["", self._options.module]))
         return Partner(table.name, records)
-
-
-def _nothing() -> Iterator[Any]:
-    return iter(())
 
 
 def _name_of(source: Source) -> str:
@@ -211,6 +210,8 @@ def _announce(plan: Plan) -> None:
     if answers := len(plan.feature_places()):
         said.append(f"{answers} answer columns{', blank meaning no' * plan.blank_is_no}.")
     if ignored := plan.ignored():
-        shown = [name[:40] for name in ignored]
+        shown = [plan.table.header[place][:40] for place in ignored]
         said.append(f"Ignored columns: {listing(shown, 5)} (`narrative check` lists them).")
     log.info(" ".join(said))
+    for name in plan.prose:
+        log.warning("The column '%s' reads like a narrative. If so, add --text '%s'.", name, name)

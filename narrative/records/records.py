@@ -50,7 +50,8 @@ class Records:
             **given,
         }
         values |= {name: np.asarray(values[name], dtype=object) for name in _TEXTS}
-        return cls(**values | {"ages": np.asarray(values["ages"], dtype=float)})
+        values["ages"] = np.asarray(values["ages"], dtype=float)
+        return cls(**values)
 
     @classmethod
     def concat(cls, parts: Sequence["Records"]) -> "Records":
@@ -96,12 +97,7 @@ class Records:
 
     def known_modules(self) -> Strings:
         """Each death's module as stated, else by its age, else ""."""
-        by_age = np.select(
-            [self.ages < NEONATE_BELOW_YEARS, self.ages < ADULT_FROM_YEARS, self.ages >= 0],
-            ["neonate", "child", "adult"],
-            "",
-        )
-        return np.where(self.modules != "", self.modules, by_age).astype(object)
+        return modules_of(self.modules, self.ages)
 
     def digest(self) -> str:
         """A hash of the contents, which names the data without revealing it."""
@@ -113,3 +109,12 @@ class Records:
                 digest.update("\0".join(table.columns).encode())
                 digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
         return digest.hexdigest()
+
+
+def modules_of(stated: Strings, ages: Floats) -> Strings:
+    by_age = np.select(
+        [ages < NEONATE_BELOW_YEARS, ages < ADULT_FROM_YEARS, ages >= 0],
+        ["neonate", "child", "adult"],
+        "",
+    )
+    return np.where(stated != "", stated, by_age).astype(object)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 from pandas.errors import CategoricalConversionWarning
@@ -17,7 +17,7 @@ from narrative.records.table import Block, Row, Table, block_rows, check_width, 
 from narrative.records.values import text_of, tidy
 from narrative.runtime.errors import InputError, listing
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _JSON_LINES = (".jsonl", ".ndjson")
 _PARQUET = (".parquet", ".pq")

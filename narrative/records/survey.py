@@ -57,6 +57,11 @@ def _share(counts: Counter[str], parse: Callable[[str], object]) -> float:
     return accepted / counts.total() if counts else 1.0
 
 
+def _prose(code: str) -> None:
+    if code.count(" ") < 5:
+        raise ValueError("a sentence")
+
+
 def _is_yes_no(counts: Counter[str], indicator_table: bool) -> bool:
     """True also for a yes/no column with a few other codes, which are then reported as errors."""
     share = _share(counts, values.answer)
@@ -67,7 +72,9 @@ def _is_yes_no(counts: Counter[str], indicator_table: bool) -> bool:
         return indicator_table and share >= 0.95 and bool(yes or no)
     if (yes | no) <= {"f", "t"}:  # initials
         return False
-    return share >= 0.5 and (indicator_table or bool(yes and no))
+    if not yes:  # no, mild, severe
+        return indicator_table and share >= 0.9
+    return share >= 0.5 and (indicator_table or bool(no))
 
 
 def plan_answers(plan: Plan, options: Options) -> None:
@@ -78,11 +85,18 @@ def plan_answers(plan: Plan, options: Options) -> None:
         for place, name in enumerate(plan.names)
         if name
         and place not in taken
-        and not (is_personal(name) or is_bookkeeping(name))
+        and not is_bookkeeping(name)
         and (not options.symptoms or matches(options.symptoms, name))
         and (options.word_items or not name.lower().startswith("word_") or options.symptoms)
     ]
     counts = _survey(plan.table, places)
+    # A heading such as "tb_contact" is harmless over yes and no, but not over anything else.
+    places = [
+        place
+        for place in places
+        if not is_personal(plan.names[place])
+        or (counts[place] and _share(counts[place], values.answer) == 1)
+    ]
     no_text = not plan.roles["text"]
     yes_no = {
         place for place in places if _is_yes_no(counts[place], no_text or bool(options.symptoms))
@@ -102,5 +116,11 @@ def plan_answers(plan: Plan, options: Options) -> None:
             plan.quantities[name] = Column(place, number)
         elif options.symptoms and place not in yes_no and len(counts[place]) <= _MOST_LEVELS:
             plan.choices[name] = Column(place, values.choice)
+    if no_text:
+        plan.prose = [
+            plan.names[place]
+            for place in places
+            if _share(counts[place], _prose) > 0.5 and counts[place]
+        ]
     if no_text and plan.answers:
         plan.layout = "indicators"

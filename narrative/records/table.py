@@ -14,6 +14,7 @@ from narrative.records.values import tidy
 from narrative.runtime.arrays import Strings
 from narrative.runtime.errors import InputError
 
+_TOTALS = frozenset({"Total", "TOTAL", "Totals", "Grand Total"})
 Row = tuple[int, list[str]]  # where it stands in the file, and its cells
 
 
@@ -113,7 +114,7 @@ def find_header(rows: list[list[str]], named: frozenset[str]) -> tuple[tuple[int
 
 
 def headings(row: list[str]) -> list[str]:
-    header = [tidy(cell.replace("\ufeff", "")) for cell in row]
+    header = [tidy(cell) for cell in row]
     while header and not header[-1]:
         header.pop()
     return header
@@ -131,6 +132,8 @@ def body(rows: Iterable[Row], top: list[str], name: str, unit: str) -> Iterator[
             continue
         if row[0].lstrip("\ufeff") == top[0] and row[1:] == top[1:]:
             continue
+        if row[0] in _TOTALS:
+            raise InputError(f"{name}, {unit} {line} holds totals, not a death. Delete that row.")
         expected = expected or max(len(row), width)
         if len(row) != expected or (expected > width and "".join(row[width:]).strip()):
             raise InputError(

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from datetime import date, datetime, time
 from typing import Any
 
@@ -16,7 +17,7 @@ def _spellings(text: str) -> frozenset[str]:
     return frozenset(text.split(","))
 
 
-BLANK = _spellings(",.,-,--,\u2013,\u2014,?,na,n/a,n.a.,#n/a,<na>,nan,null")
+BLANK = _spellings(",.,-,--,\u2013,\u2014,?,na,n/a,n.a,#n/a,<na>,nan,null")
 MISSING = BLANK | _spellings(
     "dk,ref,unk,unknown,not known,missing,refused,refused to answer,don't know,dont know,"
     "doesn't know,does not know,do not know,not applicable"
@@ -27,7 +28,10 @@ _UNKNOWN_CODES = _spellings("8,9,88,99,888,999,9999,-1,-9,-99,-999")
 _SEXES = {
     **dict.fromkeys(_spellings("m,male,1,man,boy,masculin,masculino,homme"), "male"),
     **dict.fromkeys(_spellings("f,female,2,woman,girl,féminin,femenino,feminino,femme"), "female"),
-    **dict.fromkeys(_spellings("u,3,x,other,undetermined,indeterminate,ambiguous,intersex"), ""),
+    **dict.fromkeys(
+        _spellings("u,3,x,other,undetermined,indeterminate,ambiguous,intersex,ambiguous/intersex"),
+        "",
+    ),
     **dict.fromkeys(MISSING | _UNKNOWN_CODES, ""),
 }
 _MODULES = {
@@ -41,7 +45,8 @@ _WITH_UNIT = re.compile(
     r"([\d.,]+) ?(y|yrs?|years?|m|mos?|months?|w|wks?|weeks?|d|days?|h|hrs?|hours?)( old)?"
 )
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"([1-9]\d{0,2}([., '])\d{3}(?:\2\d{3})*)((?!\2)[.,]\d+)?")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\u200b\ufeff]")
 _ZERO_DECIMALS = re.compile(r"(-?\d+)[.,]0{1,2}")
 
 
@@ -65,12 +70,13 @@ def text_of(value: Any) -> str:
 
 
 def tidy(cell: str) -> str:
-    return " ".join(cell.split())
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
 
 
 def fold(cell: str) -> str:
     """A code without the differences of case, spacing, apostrophes and a trailing ".0"."""
-    code = tidy(cell).casefold().replace("\u2019", "'")
+    code = unicodedata.normalize("NFKC", tidy(cell)).casefold().replace("\u2019", "'")
+    code = code.removesuffix(".")
     whole = _ZERO_DECIMALS.fullmatch(code)
     return whole[1] if whole else code
 
@@ -93,14 +99,19 @@ def answer_or_no(cell: str) -> float:
     return answer(cell) if cell.strip() else 0.0
 
 
-def number(cell: str, decimal_comma: bool = True) -> float:
+def number(cell: str, decimal_comma: bool = True, whole: bool = False) -> float:
+    """A number with either decimal mark. In a `whole` number, 1,234 and 1.234 are thousands."""
     code = fold(cell)
     if code in MISSING:
         return math.nan
+    if grouped := _GROUPED.fullmatch(code):
+        digits, mark, decimals = grouped.groups("")
+        if whole or decimals or mark not in ".," or digits.count(mark) > 1:
+            code = digits.replace(mark, "") + decimals
+        elif mark == "," and not decimal_comma:
+            raise ValueError("a clear number: the comma may mark thousands or decimals")
     if not _NUMBER.fullmatch(code) or len(code) > 30:
         raise ValueError("a number")
-    if not decimal_comma and _THOUSANDS.fullmatch(code):
-        raise ValueError("a clear number: the comma may mark thousands or decimals")
     return float(code.replace(",", "."))
 
 
@@ -111,7 +122,7 @@ def mentioned(cell: str) -> float:
 
 def choice(cell: str) -> str:
     code = fold(cell)
-    return "" if code in MISSING else code.replace("|", "/")
+    return "" if code in MISSING else code
 
 
 def sex(cell: str) -> str:
@@ -131,7 +142,7 @@ def age(cell: str, unit: str = "y", unknown: tuple[int, ...] = ()) -> float:
     if spelled := _WITH_UNIT.fullmatch(fold(cell)):
         cell, unit = spelled[1], spelled[2][0]
     try:
-        amount = number(cell)
+        amount = number(cell, whole=unit in "dh")
     except ValueError:
         raise ValueError("an age (a number, or blank or 999 if unknown)") from None
     if math.isnan(amount) or amount < 0 or amount in unknown:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from functools import partial
 
 from narrative.records import values
@@ -46,9 +47,7 @@ def is_export(header: list[str]) -> bool:
 
 
 def _version(plan: Plan) -> str:
-    if plan.has("Id10476_audio", "ageInDays2", "Id10487") or (
-        plan.has("Id10220") and not plan.has("Id10219")
-    ):
+    if plan.has("Id10476_audio", "ageInDays2") or (plan.has("Id10220") and not plan.has("Id10219")):
         return "who2022"
     newer = plan.has("ageInYears2", "ageInDaysNeonate", "Id10023_a")
     return "who2016-v151" if newer else "who2016-v141"
@@ -62,8 +61,8 @@ def _age(cell: str, unit: str, unknown: tuple[int, ...]) -> float:
         return math.nan
 
 
-def _amount(cell: str) -> float:
-    amount = values.number(cell)
+def _amount(cell: str, decimal_comma: bool, whole: bool = False) -> float:
+    amount = values.number(cell, decimal_comma, whole)
     return math.nan if amount in (88, 99, 888, 999, 8888, 9999) else amount
 
 
@@ -75,8 +74,12 @@ def several(cell: str) -> str:
     return "|".join(sorted(set(values.choice(cell.replace("|", " ")).split()) - values.MISSING))
 
 
-def _as_written(cell: str) -> str:
-    return re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", values.label(cell))
+def _as_written(cell: str, whole: bool = False) -> str:
+    """The cell's own code, with a number in its plainest spelling."""
+    try:
+        return values.text_of(values.number(cell, whole=whole)) or values.label(cell)
+    except ValueError:
+        return values.label(cell)
 
 
 def plan_export(plan: Plan, options: Options) -> None:
@@ -86,33 +89,36 @@ def plan_export(plan: Plan, options: Options) -> None:
     plan.roles["sex"] = plan.columns(["Id10019"], values.sex) or plan.roles["sex"]
     plan.roles["consent"] = plan.columns(["Id10013"], values.consent)
     dates = ["Id10023", "Id10023_a", "Id10023_b", "Id10024"]
-    plan.roles["year"] += plan.columns(dates, values.year)
+    plan.roles["year"] = plan.columns(dates, values.year) or plan.roles["year"]
     for suffix in ("", "1", "2"):
         plan.flags("module", {flag + suffix: module for flag, module in _MODULE_FLAGS.items()})
     plan.roles["module"] += plan.columns(["age_group"], values.module)
+    if plan.has(*(name for group in _AGES for name in group)):
+        plan.ages = []  # an added "age" may be the respondent's
     for group in _AGES:
         plan.ages.append([])
         for name, unit in group.items():
             unknown = (88, 99) if name.startswith(("age_neonate", "age_child")) else ()
             plan.ages[-1] += plan.columns([name], partial(_age, unit=unit, unknown=unknown))
     for name in (*_MAPPED_ONLY, *(name for group in _AGES for name in group)):
-        for column in plan.columns([name], _as_written):
+        for column in plan.columns([name], partial(_as_written, whole="days" in name.lower())):
             plan.form[name] = column
     _plan_questions(plan, options.hce)
 
 
 def _plan_questions(plan: Plan, hce: bool) -> None:
     known = questions("who")
-    kinds = {
+    kinds: dict[str, tuple[dict[str, Column], Callable[[str], object]]] = {
         "yes-no": (plan.answers, values.answer),
-        "number": (plan.quantities, _amount),
+        "number": (plan.quantities, partial(_amount, decimal_comma=plan.table.separator == ";")),
         "choice": (plan.choices, _choice),
         "several": (plan.choices, several),
     }
     for place, name in enumerate(plan.names):
         stem, _, option = name.lower().partition("/")
         if stem not in known:
-            if _QUESTION.fullmatch(stem) and not _FOR_GROUPING.fullmatch(stem):
+            harmless = _FOR_GROUPING.fullmatch(stem) or stem[:7] in known
+            if _QUESTION.fullmatch(stem) and not harmless:
                 plan.private.add(place)
         elif hce or not _HEALTH_CARE.match(stem):
             question = known[stem]
@@ -120,6 +126,8 @@ def _plan_questions(plan: Plan, hce: bool) -> None:
                 kind, parse = kinds[question.kind]
                 if question.name in kind and question.kind == "several":
                     continue  # under Kobo's labels, the options repeat the question's number
+                if question.name == "Id10366":  # grams
+                    parse = partial(_amount, decimal_comma=False, whole=True)
                 kind[question.name] = Column(place, parse)
                 plan.form[question.name] = Column(place, _as_written)
             elif question.kind == "several" and not plan.has(stem):

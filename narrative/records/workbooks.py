@@ -68,9 +68,10 @@ def _choose_sheet(
     titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if wanted is not None and wanted not in titles:
         raise InputError(f"{name} has no sheet '{wanted}'. {suggestion(wanted, titles)}")
-    best, scores = None, {}
+    best = None
+    scores: dict[str, int] = {}
     for title in titles if wanted is None else [wanted]:
-        sheet = book.get_sheet_by_name(title)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         first = [row for _, row in islice(_rows(sheet), limits.HEADER_ROWS)]
         (known, filled), place = find_header(first, named)
         if filled:
