@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from markupsafe import Markup
-from matplotlib import cycler, style
+from matplotlib import rcsetup, style
 from matplotlib.figure import Figure
 
 from narrative.runtime.arrays import Floats, Ints, normalise
@@ -18,7 +18,7 @@ COLOURS = (ACCENT, WARN, "#2a8a6c", "#9c4f96", "#6aaed6", "#a88a12", MUTED)
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": LINE,
     "axes.labelcolor": MUTED,
-    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.prop_cycle": rcsetup.cycler(color=COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,

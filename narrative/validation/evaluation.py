@@ -85,7 +85,7 @@ class _Scored:
         values = fraction_metrics(true, estimated)
         by_cause = {"true": true, "estimated": estimated}
         if (groups := self.fold.groups) is not None:
-            pooled = np.bincount(groups, true), np.bincount(groups, estimated)
+            pooled = (np.bincount(groups, own).astype(float) for own in (true, estimated))
             values["csmf_accuracy_groups"] = float(metrics.csmf_accuracy(*pooled))
         if not self.fold.individual:
             return _Draw(values, by_cause, {})

@@ -23,7 +23,7 @@ def describe(values: Floats) -> dict[str, float]:
     Draws from one split share a model, so the bootstrap resamples splits, then draws within them.
     """
     known = ~np.isnan(values)
-    found = dict.fromkeys(("median", "lower", "upper", "mean"), np.nan)
+    found: dict[str, Any] = dict.fromkeys(("median", "lower", "upper", "mean"), np.nan)
     if known.any():
         found |= {"median": np.nanmedian(values), "mean": np.nanmean(values)}
     values = values[known.any(axis=1)]

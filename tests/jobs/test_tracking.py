@@ -67,9 +67,10 @@ def mlflow_command(*arguments, folder):
 
 
 def test_training_is_logged_without_anything_private(
-    model, model_folder, deaths, client, monkeypatch
+    model, model_folder, deaths, client, monkeypatch, capsys
 ):
     monkeypatch.setenv("LOGNAME", "PRIVATE-user")
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "false")
     settings = model.settings.changed(vectors={"file": "/home/PRIVATE-user/vectors.txt"})
     log_training(replace(model, settings=settings), model_folder, deaths)
     run = runs(client)["train ensemble"]
@@ -91,6 +92,7 @@ def test_training_is_logged_without_anything_private(
     for private in ("PRIVATE", str(ROOT), str(model_folder), *deaths.ids, *deaths.narratives):
         assert private.encode() not in stored
     assert os.environ["MLFLOW_DISABLE_TELEMETRY"] == "true"
+    assert "Downloading" not in capsys.readouterr().err
 
 
 def test_validation_is_one_run_with_a_child_for_each_method(deaths, client, tmp_path):
