@@ -159,10 +159,10 @@ def _record(records: Records, row: int) -> dict[str, str]:
 
 def _answers_as_text(records: Records) -> pd.DataFrame:
     """The answers as the reader reads them back from an export."""
-    numbers = records.quantities
+    said, numbers = records.answers.to_numpy(np.float32), records.quantities
     cells = np.hstack(
         [
-            np.select([records.answers == 1, records.answers == 0], ["yes", "no"], ""),
+            np.select([said == 1, said == 0], ["yes", "no"], ""),
             np.frompyfunc(lambda value: text_of(np.float32(value)), 1, 1)(numbers.to_numpy()),
             records.choices.to_numpy(object),
         ]

@@ -1,5 +1,6 @@
 """The review server: sign-in by personal link, the reviewers' pages and the coordinator's."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,11 +15,14 @@ from starlette.exceptions import HTTPException
 
 from narrative.learners.base import UNDETERMINED
 from narrative.reports.render import environment
+from narrative.runtime.errors import InputError
 from narrative.web.review import people, views, workflow
 from narrative.web.review.schema import Person
 from narrative.web.review.statistics import summarise
 from narrative.web.review.store import Store
 from narrative.web.security import hash_token, protect, token_matches
+
+log = logging.getLogger(__name__)
 
 MAX_BODY = 64 * 1024
 _LARGEST = 2**31 - 1  # of a database integer
@@ -171,6 +175,9 @@ def _refuse(_: Request, error: Exception) -> Response:
         status, text = 422, f"{first['loc'][-1]}: {first['msg']}."
     elif isinstance(error, HTTPException):
         status, text = error.status_code, error.detail
+    elif isinstance(error, InputError):
+        log.error("%s", error)
+        status, text = 503, "The database cannot be used. Tell the coordinator, then reload."
     else:
         status, text = 404, str(error)
     heading = {401: "Not signed in", 404: "Not found"}.get(status, "That did not work")
@@ -184,7 +191,7 @@ def create_app(store: Store, names: Sequence[str] = ()) -> FastAPI:
     app.state.store = store
     # Browsers share cookies between the ports of a host, so each study names its own.
     app.state.cookie = f"review-{store.study.created_at:%Y%m%d%H%M%S%f}"
-    for kind in (HTTPException, RequestValidationError, workflow.NotYours):
+    for kind in (HTTPException, RequestValidationError, InputError, workflow.NotYours):
         app.add_exception_handler(kind, _refuse)
     frame = _templates.get_template("frame.html").render()
     styles = re.findall(r"<style>(.*?)</style>", frame, re.DOTALL)

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import stdtrit
 from sqlalchemy import select
 
-from narrative.reports.render import number, percent
 from narrative.web.review.outcome import outcomes, standing, usable_sample
 from narrative.web.review.schema import Person, Study
 from narrative.web.review.store import Store
@@ -21,6 +20,12 @@ class Agreement:
     share: float | None = None
     kappa: float | None = None  # Cohen's; None when chance alone would always agree
 
+    def __str__(self) -> str:
+        if self.share is None:
+            return "no deaths yet"
+        kappa = "undefined" if self.kappa is None else f"{self.kappa:z.2f}"
+        return f"{self.share:.0%} of {self.deaths}, kappa {kappa}"
+
 
 @dataclass(frozen=True)
 class Opinion:
@@ -28,6 +33,12 @@ class Opinion:
     mean: float | None = None
     lower: float | None = None
     upper: float | None = None
+
+    def __str__(self) -> str:
+        if self.lower is None:
+            return "no ratings yet" if self.mean is None else f"{self.mean:.2f} from one rating"
+        interval = f"95% interval {self.lower:.2f} to {self.upper:.2f}"
+        return f"{self.mean:.2f} from {sum(self.counts.values())} ratings ({interval})"
 
 
 @dataclass(frozen=True)
@@ -49,7 +60,6 @@ class Summary:
     warnings: list[str]
 
     def as_text(self) -> str:
-        score = self.opinion
         lines = [
             self.study.title,
             *(f"  {stage}: {count}" for stage, count in self.progress.items()),
@@ -57,15 +67,11 @@ class Summary:
             "Deaths coded by each reviewer",
             *(f"  {r.name}{' (revoked)' if r.revoked else ''}: {r.coded}" for r in self.reviewers),
             "Agreement",
-            *(
-                f"  {name}: {percent(row.share)} of {row.deaths}, kappa {number(row.kappa, 2)}"
-                for name, row in self.agreement.items()
-            ),
-            f"Mean opinion score: {number(score.mean, 2)} (95% interval {number(score.lower, 2)} "
-            f"to {number(score.upper, 2)}; ratings: {sum(score.counts.values())})",
+            *(f"  {name}: {row}" for name, row in self.agreement.items()),
+            f"Mean opinion score: {self.opinion}",
             *self.warnings,
         ]
-        return "\n".join(lines).replace("\N{MINUS SIGN}", "-")  # not in every console's code page
+        return "\n".join(lines)
 
 
 def agreement(pairs: Sequence[tuple[str, str | None]]) -> Agreement:

@@ -45,7 +45,10 @@ def _engine(url: URL) -> Engine:
             ) from error
     # The driver's own transactions leave out reads and table changes, so we begin them ourselves.
     engine = create_engine(
-        url, hide_parameters=True, connect_args={"timeout": 60, "isolation_level": None}
+        url,
+        hide_parameters=True,
+        max_overflow=-1,
+        connect_args={"timeout": 60, "isolation_level": None},
     )
 
     @event.listens_for(engine, "connect")
@@ -146,6 +149,6 @@ class Store:
         except DBAPIError as error:
             problem = str(error.orig).partition("\n")[0]  # further lines may quote values
             raise InputError(
-                f"Cannot use {self.name}: {problem}. Nothing was changed. Check --study, and that "
+                f"Cannot use {self.name}: {problem}. Check --study, and that "
                 "the database can be reached and written to."
             ) from error

@@ -63,7 +63,8 @@ def test_two_reviewers_disagree_a_third_decides_and_the_export_retrains_a_model(
     table.drop(columns="cause").to_csv("deaths.csv", index=False)
     truth = table.set_index("id")["cause"]
     options = ["--blind", "--sample=10", "--workers=1", *(f"--reviewer={name}" for name in "ABC")]
-    printed = cli("review", "create", "deaths.csv", "--model", model_folder, *options)[1]
+    status, printed = cli("review", "create", "deaths.csv", "--model", model_folder, *options)
+    assert status == 0, printed
     tokens = dict(re.findall(r"(\w+)\t\S+/enter/(\S+)", printed))
     _, url = serve(tmp_path / "review.db")
 

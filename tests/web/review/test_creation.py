@@ -5,16 +5,30 @@ import pandas as pd
 import pytest
 from sqlalchemy import select
 
+from narrative.ensemble.training import fit_model
 from narrative.explain.explanation import Explanation
 from narrative.records.reader import read
 from narrative.runtime.errors import InputError
 from narrative.web.review import people
 from narrative.web.review.creation import Design, create_study
-from narrative.web.review.export import write_export
+from narrative.web.review.export import final_causes, write_export
 from narrative.web.review.schema import Death
 from narrative.web.review.store import Store
-from tests.synthetic import make_deaths
+from tests.synthetic import TINY, make_deaths
 from tests.web.review.studies import code
+
+
+def assert_same_deaths(back, records):
+    for name in ("ids", "narratives", "sexes", "ages", "modules", "sites"):
+        np.testing.assert_array_equal(getattr(back, name), getattr(records, name))
+    for name in ("answers", "quantities", "choices"):
+        pd.testing.assert_frame_equal(getattr(back, name), getattr(records, name), check_like=True)
+
+
+@pytest.fixture(scope="module")
+def model(deaths):
+    """One learner for each source, so that the two can conflict."""
+    return fit_model(deaths, "ensemble", TINY.changed(learners=("ngram", "naive-bayes")))
 
 
 @pytest.fixture
@@ -65,16 +79,13 @@ def test_the_export_reads_back_as_the_same_deaths(create, tmp_path, suffix):
         ages=np.array([40, np.nan, 3 / 365.25]),
         answers=records.answers.mask(np.eye(3, 8, dtype=bool)),
         quantities=pd.DataFrame({"days_ill": [0.1, np.nan, 30]}, dtype="float32"),
-        choices=pd.DataFrame({"rash": ["face|trunk", "", "face"]}, dtype=object),
+        choices=pd.DataFrame({"rash": ["trunk", "", "face"]}, dtype=object),
     )
     store, reviewer = create(records, sample=3)
     code(store, reviewer, *["Stroke"] * 3)
     write_export(store, out := tmp_path / f"out.{suffix}")
     back = read(out, keep=["random_sample", "blind"])
-    for name in ("ids", "narratives", "sexes", "ages", "modules", "sites"):
-        np.testing.assert_array_equal(getattr(back, name), getattr(records, name))
-    for name in ("answers", "quantities", "choices"):
-        pd.testing.assert_frame_equal(getattr(back, name), getattr(records, name))
+    assert_same_deaths(back, records)
     assert set(back.causes) == {"Stroke"} and (back.extra == "yes").all(axis=None)
     assert out.stat().st_mode & 0o777 == 0o600
 
@@ -99,3 +110,26 @@ def test_bad_input_makes_no_study(create, tmp_path):
     with pytest.raises(InputError, match="--id"):
         create(make_deaths(3).take([0, 0, 1]))
     assert not (tmp_path / "study.db").exists()
+
+
+def test_narratives_alone_give_an_export_without_answer_columns(create):
+    store, reviewer = create(make_deaths(2).without_answers())
+    code(store, reviewer, "Stroke")
+    columns = "id,narrative,cause,sex,age,module,site,random_sample,blind"
+    assert ",".join(final_causes(store).columns) == columns
+
+
+@pytest.mark.parametrize(
+    "file", ["exports/who2022_central_split_choices.csv", "phmrc/neonate_release.csv"]
+)
+def test_a_real_questionnaire_survives_the_export(create, shared, tmp_path, file):
+    records = read(shared / "data" / file)
+    several = records.choices.map(lambda text: "|" in text).any(axis=1).to_numpy()
+    rows = np.flatnonzero(records.statuses == "")
+    records = records.take(np.sort(rows[np.argsort(~several[rows], kind="stable")[:3]]))
+    store, reviewer = create(records)
+    code(store, reviewer, *["Stroke"] * 3)
+    write_export(store, out := tmp_path / "out.csv")
+    back = read(out)
+    assert_same_deaths(back, records)
+    assert set(back.causes) == {"Stroke"} and b"PRIVATE-" not in store.file.read_bytes()

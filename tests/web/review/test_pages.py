@@ -2,6 +2,7 @@ import re
 
 import pytest
 from fastapi.testclient import TestClient
+from sqlalchemy import event
 
 from narrative.web.review import people
 from narrative.web.review.export import history
@@ -173,3 +174,17 @@ def test_a_reviewer_can_page_back_through_their_decisions(study, monkeypatch):
     pages = [client.get(f"/?page={number}").text for number in (1, 2)]
     assert [re.findall(r"VA-\d+", text) for text in pages] == [["VA-003", "VA-002"], ["VA-001"]]
     assert ["Older" in text for text in pages] == [True, False]
+
+
+def test_a_database_that_cannot_be_written_confirms_nothing(study, caplog):
+    store = study()
+    client = sign_in(store, "A")
+    page = client.get("/next")
+
+    @event.listens_for(store.engine, "checkout")
+    def read_only(connection, *_):
+        connection.execute("PRAGMA query_only = ON")
+
+    refused = submit(client, page, cause="Stroke", comment="private")
+    assert refused.status_code == 503 and "Saved" not in refused.text
+    assert "readonly" in caplog.text and "private" not in caplog.text

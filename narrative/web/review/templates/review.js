@@ -30,6 +30,7 @@ search.addEventListener("keydown", (event) => {
   // Enter must not save here: the cause typed is not yet the cause chosen.
   event.preventDefault();
   event.stopPropagation();
+  if (event.key === "Enter" && !search.value.trim()) return;
   const first = options.find((option) => !option.hidden);
   if (first) pick(first.querySelector("input"));
 });
