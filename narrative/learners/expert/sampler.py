@@ -15,10 +15,11 @@ from narrative.runtime.errors import InputError
 from narrative.runtime.progress import progress
 from narrative.runtime.settings.expert import InSilicoVASettings
 
-# New levels mean new likelihoods, so they move once in a round of sweeps. Among many deaths they
-# barely move at all; among few, they shift with each death's cause and must keep up.
-_LONG_ROUND, _SHORT_ROUND, _FEW_DEATHS = 20, 5, 50
+# New levels mean new likelihoods, so they move once in a round of sweeps. Usually they barely
+# move at all. Chains that mix slowly are mostly waiting for the levels, so rounds then shorten.
+_LONG_ROUND, _SHORT_ROUND, _SLOW_DRAWS = 20, 4, 1300
 _WARM_UP_ROUND = 10
+_KEPT_DRAWS = 500  # of each chain, at least; longer chains are thinned for the result
 # Floors that keep single-precision products out of the slow denormal range.
 _LEAST_LOG_LIKELIHOOD, _LEAST_FRACTION = -50, 1e-15
 
@@ -104,7 +105,7 @@ class _Chains:
         for _ in range(sweeps):
             self.logs.update(self._assign(draws[-1]))
             draws.append(self.logs.fractions())
-        return np.stack(draws[1:], axis=1)
+        return np.stack(draws[1:], axis=1, dtype=np.float32)
 
     def move_levels(self, settle: bool = False) -> None:
         if self.levels is None:
@@ -160,9 +161,9 @@ def sample(problem: Problem, settings: InSilicoVASettings, seed: int) -> Posteri
     rounds: list[Floats] = []
     levels, summed = [], np.zeros(chains.allowed.T.shape)
     wanted = settings.draws
-    sweeps = _SHORT_ROUND if len(problem.answers) < _FEW_DEATHS else _LONG_ROUND
+    done, sweeps = 0, _LONG_ROUND
     while True:
-        for _ in progress(range(len(rounds), -(-wanted // sweeps)), "InSilicoVA"):
+        for _ in progress(range(done, wanted, sweeps), "InSilicoVA"):
             rounds.append(chains.run_round(sweeps))
             summed += chains.probabilities(rounds[-1])
             chains.move_levels()
@@ -179,11 +180,13 @@ def sample(problem: Problem, settings: InSilicoVASettings, seed: int) -> Posteri
                 "The answers may not tell some causes apart. Use fewer, larger groups, raise the "
                 "setting expert.insilicova.max_draws, or use InterVA."
             )
+        done = draws.shape[1]
+        sweeps = _SHORT_ROUND if chains.levels and done >= _SLOW_DRAWS else _LONG_ROUND
         wanted = min(int(wanted * 1.5), settings.max_draws)
 
     return Posterior(
         normalise(summed)[chains.pattern_of],
-        draws.reshape(-1, *free.shape),
+        draws[:, :: max(draws.shape[1] // _KEPT_DRAWS, 1)].reshape(-1, *free.shape),
         np.mean(levels, axis=(0, 1)) if levels else None,
         _report(draws, free, rhat, ess),
     )
@@ -200,7 +203,7 @@ def _worst(draws: Floats, free: Flags) -> tuple[float, float]:
 
 def _report(draws: Floats, free: Flags, rhat: float, ess: float) -> Diagnostics:
     large = free & (draws.mean(axis=(0, 1)) > 0.02)
-    series = draws[:, :, large].swapaxes(1, 2).reshape(-1, draws.shape[1])
+    series = draws[:, :, large].swapaxes(1, 2).reshape(-1, draws.shape[1]).astype(float)
     passed, _ = heidelberger_welch(series)
     diagnostics: Diagnostics = {
         "Chains": draws.shape[0],

@@ -11,13 +11,13 @@ Conversion = Literal["quantile", "fixed", "empirical"]
 
 
 class InterVASettings(Section):
-    conversion: Conversion = "quantile"
+    conversion: Conversion = "empirical"
     prior: Literal["uniform", "training"] = "uniform"
     fractions: Literal["rule", "probabilities"] = "rule"
 
 
 class InSilicoVASettings(Section):
-    conversion: Conversion = "quantile"
+    conversion: Conversion = "empirical"
     midpoints: bool = True  # the reference's rule for a level that the data push out of order
     chains: Annotated[int, Field(ge=2)] = 4
     warm_up: Annotated[int, Field(ge=40)] = 100
