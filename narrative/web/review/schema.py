@@ -37,7 +37,7 @@ class Study(Table):
     population: Mapped[int]  # how many deaths the random sample was drawn from
     model: Mapped[str]  # its fingerprint
     causes: Mapped[dict[str, Any]]  # module to {cause: ICD-10 code}; "" lists every cause
-    questions: Mapped[dict[str, Any]]  # answer column to its wording, in the file's order
+    questions: Mapped[dict[str, Any]]  # answer column to its wording
     created_at: Mapped[datetime] = mapped_column(default=now)
     changed_at: Mapped[datetime] = mapped_column(default=now)
 
