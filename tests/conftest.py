@@ -22,6 +22,7 @@ def _private_tracking(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tracking")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{folder / 'mlflow.db'}")
+        patch.setenv("NARRATIVE_TRACKING", "off")
         patch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
         yield
 

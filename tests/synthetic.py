@@ -24,6 +24,7 @@ TINY = load_settings(
         "folds": 2,
         "vectors": {"dimensions": 16, "epochs": 10},
         "network": {"width": 16, "epochs": 4, "batch_size": 32, "learning_rate": 0.02},
+        "perceptron": {"width": 16, "epochs": 2, "learning_rate": 0.03},
     }
 )
 

@@ -1,3 +1,39 @@
+from pathlib import Path
+from typing import Any
+
 import click
 
-command = click.Command("train")
+from narrative.cli.data import data_options
+from narrative.cli.options import compute_options, config_option, out_option, seed_option
+
+
+@click.command("train")
+@data_options
+@out_option("The model folder to write.")
+@click.option("--method", default="ensemble", show_default=True, help="See docs/commands.md.")
+@config_option
+@seed_option
+@compute_options
+@click.option("--devices", type=click.IntRange(1), help="GPUs for fine-tuning a transformer [1].")
+def command(
+    data: Path,
+    reading: dict[str, Any],
+    out: Path,
+    method: str,
+    config: str,
+    seed: int | None,
+    workers: int | None,
+    cluster: str | None,
+    devices: int | None,
+) -> None:
+    """Train a model on deaths with known causes."""
+    from narrative.jobs.train import train
+    from narrative.records.reader import read
+    from narrative.runtime.parallel import Compute
+    from narrative.runtime.settings import load_settings
+
+    settings = load_settings(config, seed)
+    if devices:
+        settings = settings.changed(devices=devices)
+    train(read(data, **reading), out, method, settings, compute=Compute(workers, cluster))
+    click.echo(f"Wrote the model to {out}. Its README.md gives its accuracy and limits.")

@@ -30,7 +30,7 @@ class Encoder:
         if self.vocabulary:
             tokens = self.vocabulary.encode(records.narratives)
         if self.rules is not None:
-            self.rules.check(records)
+            self.rules.check(records, required=self.vocabulary is None)
             items, quantities = self.rules.items(records), self.rules.quantities(records)
         profile = encode_profile(records.sexes, records.ages)
         return Inputs(tokens, records.narratives, profile, items, quantities)

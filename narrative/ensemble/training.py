@@ -84,7 +84,7 @@ def _fit_text(
     if not any(kind.needs_vectors for kind in kinds):
         return vocabulary, None
     tokens = vocabulary.encode(texts)
-    return vocabulary, word_vectors(vocabulary.words, tokens, settings.vectors, settings.seed)
+    return vocabulary, word_vectors(vocabulary.words, tokens, settings)
 
 
 def _fit_stacks(part: Part, material: Material, by_fold: dict[str, list[Arrays]]) -> History:
@@ -105,7 +105,7 @@ def _fit_stacks(part: Part, material: Material, by_fold: dict[str, list[Arrays]]
         needs_answers = any(part.learners[name].reads_answers for name in team)
         rows = answered if needs_answers else np.ones_like(answered)
         own = [votes[name][rows] for name in sorted(team)]
-        part.stacks[team_key(team)] = fit_stack(own, labels[rows], possible[rows], part.prior)
+        part.stacks[team_key(team)] = fit_stack(own, labels[rows], possible[rows])
     calibrated = {name: part.combine(inputs, votes, only=[name]) for name in votes}
     calibrated["ensemble"] = part.combine(inputs, votes)
     curves = {

@@ -2,13 +2,10 @@
 
 import logging
 from contextlib import nullcontext
-from dataclasses import replace
 from hashlib import sha256
-from importlib.metadata import version
 from pathlib import Path
 
 from narrative.ensemble.model import Model
-from narrative.ensemble.selection import is_labelled
 from narrative.ensemble.training import fit_model
 from narrative.jobs.tracking import log_training
 from narrative.records.reader import read

@@ -1,13 +1,16 @@
 """The contract that every learner meets."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
 from narrative.learners.inputs import Inputs
 from narrative.runtime.arrays import Arrays, Floats, Ints, Strings, normalise, strings
+from narrative.runtime.parallel import Compute
 from narrative.runtime.settings import Settings
 
 UNDETERMINED = "Undetermined"
@@ -22,7 +25,11 @@ class Task:
     settings: Settings
     items: tuple[str, ...] = ()  # the names of the columns of `Inputs.items`
     words: tuple[str, ...] = ()  # the word of each token ID
-    vectors: Floats | None = None  # a starting vector for each word; only while training
+    inherited: tuple[str, ...] = ()  # the causes of the columns of `Inputs.inherited`
+    # The rest is given only while training.
+    vectors: Floats | None = None  # a starting vector for each word
+    embedded: Mapping[str, Floats] = field(default_factory=dict)  # see `Transformer.prepare`
+    checkpoint: Path | None = None  # where a long fit may keep its progress
     epochs: int | None = None  # how long to train, once the folds have shown it
 
 
@@ -78,6 +85,11 @@ class Learner(ABC):
     def on_population(self) -> bool:
         """Whether a death's result depends on the other deaths scored with it."""
         return False
+
+    @classmethod
+    def prepare(cls, task: Task, inputs: Inputs, compute: Compute) -> Task:
+        """Do once, without labels, the work on each row that every fold would repeat."""
+        return task
 
     @abstractmethod
     def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:

@@ -1,6 +1,6 @@
 """Deaths as numbers: what every learner reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -22,6 +22,8 @@ class Inputs:
     profile: Floats  # age and sex: see `encode_profile`
     items: Floats  # 1 yes, 0 no, NaN missing
     quantities: Floats  # durations and counts scaled to 0..1, NaN missing
+    # An earlier model's probabilities, which an adapted model adds just before its learners vote.
+    inherited: Floats = field(default_factory=lambda: np.zeros(0))
 
     @classmethod
     def of_items(cls, items: Floats) -> "Inputs":
@@ -45,6 +47,7 @@ class Inputs:
             self.profile[rows],
             self.items[rows],
             self.quantities[rows],
+            self.inherited[rows] if self.inherited.size else self.inherited,
         )
 
     @property

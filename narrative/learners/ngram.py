@@ -10,10 +10,10 @@ from narrative.runtime.arrays import Arrays, Flags, Floats, Ints
 from narrative.text.sequences import Sequences
 
 PAIR_NARRATIVES = 3
-PAIR_WEIGHT = 0.6
-PROFILE_WEIGHT = 0.5
-CHARACTER_WEIGHT = 0.7
-PENALTY = 3.0
+PAIR_WEIGHT = 0.8
+PROFILE_WEIGHT = 0.7
+CHARACTER_WEIGHT = 0.5
+PENALTY = 6.0
 
 
 def _pairs(tokens: Sequences, size: int) -> tuple[Ints, Ints]:

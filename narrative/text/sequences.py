@@ -1,8 +1,9 @@
 """Token IDs of many narratives, stored flat."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -51,8 +52,24 @@ class Sequences:
         """How many flagged tokens each narrative has."""
         return np.diff(np.concatenate([[0], np.cumsum(tokens)])[self.starts])
 
+    def counts(self, size: int) -> Any:
+        """A sparse matrix of narratives by IDs."""
+        from scipy import sparse
+
+        ones = np.ones(len(self.ids), dtype=np.float32)
+        return sparse.csr_array((ones, (self.owners, self.ids)), shape=(len(self), size))
+
     def padded(self, width: int) -> Ints:
         """A matrix of IDs, zero after each narrative's end. No narrative may exceed `width`."""
         matrix = np.zeros((len(self), width), dtype=np.int64)
         matrix[np.arange(width) < self.lengths[:, None]] = self.ids
         return matrix
+
+
+def length_batches(lengths: Ints, budget: int) -> Iterator[Ints]:
+    """Row numbers, longest first, in batches of about `budget` tokens with their padding."""
+    order = np.argsort(-lengths, kind="stable")
+    while len(order):
+        size = max(budget // max(lengths[order[0]], 4), 1)
+        yield order[:size]
+        order = order[size:]

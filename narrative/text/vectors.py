@@ -8,21 +8,31 @@ import numpy as np
 from narrative.runtime.arrays import Floats
 from narrative.runtime.errors import InputError
 from narrative.runtime.outputs import whole_file
-from narrative.runtime.settings.ensemble import VectorSettings
+from narrative.runtime.settings import Settings
 from narrative.text.sequences import Sequences
 
 
-def word_vectors(
-    words: Sequence[str], tokens: Sequences, settings: VectorSettings, seed: int
-) -> Floats:
+def word_vectors(words: Sequence[str], tokens: Sequences, settings: Settings) -> Floats:
     """One vector for each word, from the source that the settings name."""
-    if settings.file:
-        return standardise(_from_file(words, Path(settings.file), seed))
-    if settings.source == "glove":
+    own, seed = settings.vectors, settings.seed
+    if own.file:
+        return standardise(_from_file(words, Path(own.file), seed))
+    if own.source == "glove":
         from narrative.text.glove import fit_glove
 
-        return standardise(fit_glove(tokens, len(words), settings, seed))
-    return standardise(np.random.default_rng(seed).normal(size=(len(words), settings.dimensions)))
+        return standardise(fit_glove(tokens, len(words), own, seed))
+    if own.source == "transformer":
+        return standardise(_distil(words, settings.transformer.model, own.dimensions))
+    return standardise(np.random.default_rng(seed).normal(size=(len(words), own.dimensions)))
+
+
+def _distil(words: Sequence[str], encoder: str, dimensions: int) -> Floats:
+    """Each word's own embedding, cut to the principal components. Scoring needs no encoder."""
+    from narrative.text.transformer import TextEncoder, pretrained
+
+    embedded = TextEncoder(pretrained(encoder), max_tokens=16).embed(words)
+    left, sizes, _ = np.linalg.svd(embedded - embedded.mean(axis=0), full_matrices=False)
+    return (left * sizes)[:, :dimensions]
 
 
 def standardise(vectors: Floats) -> Floats:

@@ -1,12 +1,14 @@
 """The networks. Each pools a narrative to one vector, which a head turns into cause scores."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 
 from narrative.learners.inputs import PROFILE_SIZE
 
 WORD_DROPOUT = 0.15
-EMBEDDING_SCALE = 0.3
+EMBEDDING_SCALE = 0.15
 
 
 class Network(nn.Module):
@@ -74,7 +76,7 @@ class Recurrent(Network):
 
 def dense_layers(sizes: list[int], dropout: float) -> nn.Sequential:
     layers: list[nn.Module] = []
-    for before, after in zip(sizes[:-2], sizes[1:-1], strict=True):
+    for before, after in pairwise(sizes[:-1]):
         layers += [nn.Linear(before, after), nn.ReLU(), nn.Dropout(dropout)]
     return nn.Sequential(*layers, nn.Linear(*sizes[-2:]))
 

@@ -1,7 +1,5 @@
 """Batches of narratives of similar length, so that little work goes into padding."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import torch
 
@@ -14,15 +12,6 @@ SCORING_TOKENS = 4096  # a batch's activations stay in the processor's cache
 def padded(tokens: Sequences, length: int | None) -> torch.Tensor:
     longest = max(tokens.lengths.max(initial=0), length or 1)
     return torch.from_numpy(tokens.padded(longest)[:, :length])
-
-
-def scoring_batches(lengths: Ints, budget: int = SCORING_TOKENS) -> Iterator[Ints]:
-    """Row numbers, longest first, in batches of about `budget` tokens."""
-    order = np.argsort(-lengths, kind="stable")
-    while len(order):
-        size = max(budget // max(lengths[order[0]], 4), 1)
-        yield order[:size]
-        order = order[size:]
 
 
 def training_batches(lengths: Ints, size: int, random: np.random.Generator) -> list[Ints]:

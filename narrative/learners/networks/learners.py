@@ -9,9 +9,10 @@ import torch
 from narrative.learners.base import Learner
 from narrative.learners.inputs import Inputs
 from narrative.learners.networks import architectures, paper
-from narrative.learners.networks.batches import SCORING_TOKENS, padded, scoring_batches
+from narrative.learners.networks.batches import SCORING_TOKENS, padded
 from narrative.learners.networks.device import restore, scoring_device, weights_of
 from narrative.runtime.arrays import Floats, Ints, nested, within
+from narrative.text.sequences import length_batches
 
 
 class NetworkLearner(Learner):
@@ -57,7 +58,7 @@ class NetworkLearner(Learner):
         device, length = scoring_device(), self._networks[0].length
         budget = SCORING_TOKENS * (64 if device.type == "cuda" else 1)
         result = np.empty((len(inputs), len(self.task.causes)), dtype=np.float32)
-        for rows in scoring_batches(inputs.tokens.lengths + (length or 0), budget):
+        for rows in length_batches(inputs.tokens.lengths + (length or 0), budget):
             ids = padded(inputs.tokens.take(rows), length).to(device)
             profile = torch.from_numpy(inputs.profile[rows]).to(device)
             votes = [network(ids, profile).softmax(dim=1) for network in self._networks]

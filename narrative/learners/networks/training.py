@@ -14,11 +14,11 @@ from narrative.learners.base import Task
 from narrative.learners.inputs import Inputs
 from narrative.learners.networks.architectures import EMBEDDING_SCALE, WORD_DROPOUT, Network
 from narrative.learners.networks.balance import Balancer, Mixtures
-from narrative.learners.networks.batches import padded, scoring_batches, training_batches
+from narrative.learners.networks.batches import SCORING_TOKENS, padded, training_batches
 from narrative.learners.networks.trainer import trainer_for
 from narrative.runtime.arrays import Floats, Ints
 from narrative.runtime.settings.ensemble import NetworkSettings
-from narrative.text.sequences import Sequences
+from narrative.text.sequences import Sequences, length_batches
 
 STOPPING_SHARE = 10  # one row in this many of each cause is held out to stop on
 MIN_DELTA = 1e-5
@@ -149,13 +149,14 @@ def fit_network(
     rows, held = stopping_split(labels, np.random.default_rng(seed))
     if task.epochs:
         rows, held = np.arange(len(labels)), held[:0]
+    lengths = inputs.tokens.lengths[held] + (network.length or 0)
     stopping = [
         (
             padded(inputs.tokens.take(held[batch]), network.length),
             torch.from_numpy(inputs.profile[held[batch]]),
             torch.from_numpy(labels[held[batch]]),
         )
-        for batch in scoring_batches(inputs.tokens.lengths[held] + (network.length or 0))
+        for batch in length_batches(lengths, SCORING_TOKENS)
     ]
     # A network that learns on balanced epochs is judged on balanced causes.
     counts = np.bincount(labels, minlength=len(task.causes)).clip(1)

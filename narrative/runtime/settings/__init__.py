@@ -9,7 +9,13 @@ from pydantic import Field, PositiveInt, ValidationError
 
 from narrative.runtime.errors import InputError, suggestion
 from narrative.runtime.settings.classic import ClassicSettings
-from narrative.runtime.settings.ensemble import NetworkSettings, TextSettings, VectorSettings
+from narrative.runtime.settings.ensemble import (
+    NetworkSettings,
+    PerceptronSettings,
+    TextSettings,
+    TransformerSettings,
+    VectorSettings,
+)
 from narrative.runtime.settings.expert import ExpertSettings
 from narrative.runtime.settings.section import Section
 
@@ -17,12 +23,16 @@ from narrative.runtime.settings.section import Section
 class Settings(Section):
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     folds: Annotated[int, Field(ge=2)] = 4
-    learners: tuple[str, ...] = ("ngram", "cnn", "lstm", "dense")
+    learners: tuple[str, ...] = (
+        "lstm", "cnn", "dense", "ngram", "cues", "linear", "trees", "perceptron", "joint"
+    )  # fmt: skip
     accelerator: Literal["auto", "cpu", "gpu"] = "auto"
     devices: PositiveInt = 1
     text: TextSettings = Field(default_factory=TextSettings)
     vectors: VectorSettings = Field(default_factory=VectorSettings)
     network: NetworkSettings = Field(default_factory=NetworkSettings)
+    perceptron: PerceptronSettings = Field(default_factory=PerceptronSettings)
+    transformer: TransformerSettings = Field(default_factory=TransformerSettings)
     classic: ClassicSettings = Field(default_factory=ClassicSettings)
     expert: ExpertSettings = Field(default_factory=ExpertSettings)
 
@@ -31,6 +41,8 @@ class Settings(Section):
         values = self.model_dump(mode="json")
         if self.vectors.file:
             values["vectors"]["file"] = Path(self.vectors.file).name
+        if Path(self.transformer.model).is_dir():
+            values["transformer"]["model"] = Path(self.transformer.model).name
         return values
 
     def changed(self, **changes: Any) -> "Settings":

@@ -26,12 +26,12 @@ class TextSettings(Section):
 
 
 class VectorSettings(Section):
-    source: Literal["glove", "file", "transformer", "random"] = "glove"
+    source: Literal["glove", "transformer", "random"] = "glove"
     file: str | None = None
     dimensions: PositiveInt = 128
     window: PositiveInt = 5
     epochs: PositiveInt = 40
-    shrinkage: NonNegativeFloat = 1.0
+    shrinkage: NonNegativeFloat = 0.5
 
 
 class NetworkSettings(Section):
@@ -48,3 +48,19 @@ class NetworkSettings(Section):
     l1: NonNegativeFloat = 0
     averaging: Share = 0.95
     members: PositiveInt = 1
+
+
+class PerceptronSettings(Section):
+    width: PositiveInt = 256
+    dropout: Share = 0.5
+    learning_rate: PositiveFloat = 0.004
+    epochs: PositiveInt = 15
+
+
+class TransformerSettings(Section):
+    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    max_tokens: Annotated[int, Field(ge=8)] = 256
+    fine_tune: bool = False
+    epochs: PositiveInt = 4
+    learning_rate: PositiveFloat = 1e-4
+    batch_size: PositiveInt = 32

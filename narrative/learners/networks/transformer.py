@@ -1,0 +1,98 @@
+"""A learner on a pretrained encoder, frozen or fine-tuned."""
+
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from narrative.learners.base import Learner, Task
+from narrative.learners.inputs import Inputs
+from narrative.learners.networks.device import scoring_device
+from narrative.learners.ridge import fit_ridge, ridge_probabilities
+from narrative.runtime.arrays import Arrays, Floats, Ints, nested, softmax, within
+from narrative.runtime.parallel import Compute, run_tasks
+from narrative.runtime.settings.ensemble import TransformerSettings
+from narrative.text.transformer import TextEncoder, pretrained
+
+PENALTY = 1.5
+PROFILE_WEIGHT = 0.4
+_TEXTS_AT_ONCE = 256
+
+# A frozen encoder gives a training narrative the same vector in every fold and split.
+_embedded: dict[tuple[bytes, int], dict[str, Floats]] = {}
+_encoders: dict[TransformerSettings, TextEncoder] = {}
+
+
+def _embed(settings: TransformerSettings, texts: list[str]) -> Floats:
+    if settings not in _encoders:
+        _encoders.clear()
+        encoder = TextEncoder(pretrained(settings.model), settings.max_tokens)
+        _encoders[settings] = encoder.to(scoring_device())
+    return _encoders[settings].embed(texts)
+
+
+def _remembered(arrays: Arrays, settings: TransformerSettings) -> dict[str, Floats]:
+    return _embedded.setdefault((arrays["digest"].tobytes(), settings.max_tokens), {})
+
+
+class Transformer(Learner):
+    reads_text = True
+    reads_original = True
+
+    @classmethod
+    def prepare(cls, task: Task, inputs: Inputs, compute: Compute) -> Task:
+        settings = task.settings.transformer
+        arrays = pretrained(settings.model)
+        if settings.fine_tune:
+            return task
+        known = _remembered(arrays, settings)
+        new = sorted(set(inputs.narratives).difference(known), key=lambda text: (len(text), text))
+        groups = [
+            new[start : start + _TEXTS_AT_ONCE] for start in range(0, len(new), _TEXTS_AT_ONCE)
+        ]
+        results = run_tasks(partial(_embed, settings), groups, compute, "Embedding", len(groups))
+        for texts, vectors in zip(groups, results, strict=True):
+            known.update(zip(texts, vectors, strict=True))
+        return replace(task, embedded={text: known[text] for text in inputs.narratives})
+
+    def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:
+        settings = self.task.settings.transformer
+        if settings.fine_tune:
+            from narrative.learners.networks.fine_tuning import fine_tune
+
+            self.state, self.curves = fine_tune(self.task, inputs, labels, seed)
+            return
+        self.state = nested("shared/encoder", pretrained(settings.model))
+        features = self._features(inputs, PROFILE_WEIGHT)
+        weights, bias = fit_ridge(features, labels, len(self.task.causes), PENALTY)
+        self.state |= {"weights": weights, "bias": bias}
+
+    @property
+    def _arrays(self) -> Arrays:
+        return within("shared/encoder", self.state) or within("encoder", self.state)
+
+    @cached_property
+    def _encoder(self) -> TextEncoder:
+        encoder = TextEncoder(self._arrays, self.task.settings.transformer.max_tokens)
+        return encoder.to(scoring_device())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.task, self.state)
+
+    def _features(self, inputs: Inputs, profile_weight: float) -> Floats:
+        settings, known = self.task.settings.transformer, self.task.embedded
+        if not settings.fine_tune:
+            known = known or _remembered(self._arrays, settings)
+        new = sorted(set(inputs.narratives).difference(known))
+        fresh = dict(zip(new, self._encoder.embed(new), strict=True)) if new else {}
+        vectors = [fresh[text] if text in fresh else known[text] for text in inputs.narratives]
+        return np.hstack([np.array(vectors), profile_weight * inputs.profile])
+
+    def predict_proba(self, inputs: Inputs) -> Floats:
+        if not len(inputs):
+            return np.zeros((0, len(self.task.causes)))
+        tuned = self.task.settings.transformer.fine_tune
+        features = self._features(inputs, 1 if tuned else PROFILE_WEIGHT)
+        scores = features @ self.state["weights"] + self.state["bias"]
+        return softmax(scores) if tuned else ridge_probabilities(scores)
