@@ -58,7 +58,7 @@ def _interva_columns(learner: InterVA, scores: Scores, ranked: list[Strings]) ->
         return percent(np.where(read, scores.details.get(name, np.nan), np.nan).astype(float))
 
     likelihoods = percent(learner.named(scores.probabilities, scores.statuses))
-    causes = {}
+    causes: dict[str, Any] = {}
     for rank, (names, own) in enumerate(zip(ranked, likelihoods.T, strict=True), 1):
         causes |= {f"CAUSE{rank}": np.where(np.isnan(own), "", names), f"LIK{rank}": _whole(own)}
     levels = (learner.malaria, learner.hiv) if isinstance(learner, ExpertInterVA) else ("", "")

@@ -55,7 +55,7 @@ def expert_learner(
         learner.set_prevalence((hiv or "h").lower(), (malaria or "h").lower())
         if unset := [option for option, level in given.items() if not level]:
             _log.warning(
-                "%s takes %s as h (high prevalence). Give l (low) or v (very low) if that is wrong.",
+                "%s takes %s as h (high prevalence). Give l (low) or v (very low) if it is not.",
                 learner.title,
                 " and ".join(unset),
             )

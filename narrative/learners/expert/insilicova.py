@@ -86,7 +86,7 @@ class InSilicoVA(Learner):
             np.zeros(len(inputs), dtype=np.int64) if groups is None else groups.astype(np.int64)
         )
         parts = (inputs.items, groups, self.state["table"])
-        key = b"".join(sha256(np.ascontiguousarray(part)).digest() for part in parts)
+        key = b"".join(sha256(part.tobytes()).digest() for part in parts)
         latest = self._latest
         if latest is None or latest.key != key:
             latest = self._latest = self._sample(self.read(inputs), groups, key)

@@ -40,7 +40,7 @@ class LogFractions:
         self._carry_along(counts, mode, width, density)
         self._draw_centre_and_spread()
 
-    def _total(self, values: Floats) -> Floats:
+    def _total(self, values: Floats | Flags) -> Floats:
         return (values * self.possible).sum(axis=-1, keepdims=True)
 
     def _accept(self, gain: Floats) -> Flags:

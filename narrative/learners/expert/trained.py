@@ -53,7 +53,7 @@ def _quantile_bands(rates: Floats) -> tuple[Ints, Floats]:
 
 
 def _statuses(items: Floats) -> Strings:
-    return first_reason(no_answers=np.isnan(items).all(axis=1))
+    return first_reason(no_answers=(~np.isnan(items)).sum(axis=1) == 0)
 
 
 class TrainedInterVA(InterVA):
