@@ -65,18 +65,11 @@ def _words(death: Opinions, seed: int) -> dict[str, object]:
     if not len(variants):
         return {}
     surrogate = _weigh(death, variants, readers, seed)
-    words = []
-    for number, weights in _by_weight(surrogate):
-        phrase = variants.phrases[number]
-        words.append(
-            Word(
-                word=phrase.written,
-                term=phrase.term,
-                negated=phrase.negated,
-                spans=phrase.spans,
-                **weights,
-            )
-        )
+    words = [
+        Word(word=own.written, term=own.term, role=own.role, spans=own.spans, **weights)
+        for number, weights in _by_weight(surrogate)
+        if (own := variants.phrases[number]).spans
+    ]
     return {"words": words, "word_fit": _fit(surrogate)}
 
 
@@ -121,7 +114,7 @@ def _weigh(
         others = {name: death.votes[name].repeat(len(kept), axis=0) for name in team}
         return part.combine(inputs, others | part.votes(inputs, readers), only=team)
 
-    return fit_surrogate(len(variants), score, death.ranks[0][:2], np.random.default_rng(seed))
+    return fit_surrogate(variants, score, death.ranks[0][:2], np.random.default_rng(seed))
 
 
 def _by_weight(surrogate: Surrogate) -> Iterator[tuple[int, dict[str, float]]]:

@@ -1,6 +1,7 @@
 """The evidence for one death's cause, as data that pages, files and the service share."""
 
-from typing import NamedTuple, Self
+from itertools import groupby
+from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -11,6 +12,9 @@ _NOTICEABLE = 0.0005
 # Words this much weaker than the strongest are left unmarked, so that the strong ones stand out.
 _FAINT = 0.08
 _STRONG = 0.5
+
+Span = tuple[int, int]  # start and end in the narrative, in Unicode code points
+Role = Literal["plain", "negated", "negation"]  # "fever", "no fever", "no"
 
 
 class _Data(BaseModel):
@@ -35,9 +39,9 @@ class Word(Evidence):
     """One word that the model reads, with all its occurrences."""
 
     word: str  # as written in the narrative, with its negation if it has one
-    term: str  # as the model reads it, after spelling correction and lemmatisation
-    negated: bool
-    spans: list[tuple[int, int]]  # start and end in the narrative, in Unicode code points
+    term: str  # as the model reads it, corrected and lemmatised; for a negation, its first phrase
+    role: Role = "plain"
+    spans: list[Span]  # where to mark it; a negation and its words are marked together
 
 
 class Answer(Evidence):
@@ -57,7 +61,7 @@ class Fit(_Data):
     r2: float
     samples: int  # distinct variants of the death that the model scored
     exact: bool  # whether those were all the variants there are
-    stability: float  # the expected share of the leading five that another seed would keep
+    stability: float  # the expected share of the leading five that a much larger sample would keep
 
 
 class Vote(_Data):
@@ -123,15 +127,17 @@ class Explanation(_Data):
         """The whole narrative in order, cut at the words that are worth marking."""
         largest = abs(self.words[0].weight) if self.words else 0.0
         marked = (w for w in self.words if not w.negligible and abs(w.weight) >= _FAINT * largest)
-        places = sorted(((span, w) for w in marked for span in w.spans), key=lambda pair: pair[0])
+        places = sorted(
+            ((span, w) for w in marked for span in w.spans), key=lambda pair: pair[0][0]
+        )
         passages, done = [], 0
-        for (start, end), word in places:
-            # Words under one negation share its start; each is marked from where the last ended.
-            start = max(start, done)
-            strong = abs(word.weight) >= _STRONG * largest
+        # A negation and its words start together. They make one mark, which the strongest decides.
+        for start, group in groupby(places, key=lambda pair: pair[0][0]):
+            spans, words = zip(*group, strict=True)
+            end, strong = max(spans)[1], abs(words[0].weight) >= _STRONG * largest
             passages += [
                 Passage(self.narrative[done:start]),
-                Passage(self.narrative[start:end], word, strong),
+                Passage(self.narrative[max(start, done) : end], words[0], strong),
             ]
             done = max(done, end)
         return [passage for passage in [*passages, Passage(self.narrative[done:])] if passage.text]

@@ -4,29 +4,36 @@ A variant is a row of flags, one for each word or answer, true where it stays. V
 from the death's numbers, so its text is never cleaned again.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import groupby
 
 import numpy as np
 
+from narrative.explain.explanation import Role, Span
 from narrative.learners.inputs import Inputs
 from narrative.records.items import ItemRules
 from narrative.runtime.arrays import Flags, Ints
-from narrative.text.reading import Reader, negators
-from narrative.text.vocabulary import NEGATED, Token, Vocabulary
+from narrative.text.reading import NEGATION, PUNCTUATION, SKIP, UNKNOWN, negators
+from narrative.text.vocabulary import NEGATED, Vocabulary
 
 _STAYS = -1  # the owner of what is never taken out
 
 
 @dataclass
 class Phrase:
-    """A word wherever it is spelt the same, or a negation with the words that it governs."""
+    """A word, wherever it is spelt and negated in the same way."""
 
     written: str
     term: str
-    negated: bool
-    spans: list[tuple[int, int]] = field(default_factory=list)
+    role: Role
+    spans: list[Span] = field(default_factory=list)  # none for a word that says nothing itself
+
+    def govern(self, whole: Span, written: str) -> None:
+        """Stretch this negation's mark over a further word."""
+        if self.spans and self.spans[-1][0] == whole[0]:
+            self.spans.pop()
+        if not self.spans:
+            self.term = written
+        self.spans.append(whole)
 
 
 def _copies(death: Inputs, count: int) -> Inputs:
@@ -38,52 +45,71 @@ def _spread(variants: Flags, owners: Ints) -> Flags:
     return np.column_stack([variants, np.ones(len(variants), dtype=bool)])[:, owners]
 
 
-def _content_words(vocabulary: Vocabulary, text: str) -> Iterator[Token]:
-    """Every word that carries meaning, whether or not the vocabulary knows it."""
-    reader = Reader(vocabulary.normaliser, lambda form: 1)
-    codes, spans = reader.codes([text]), list(reader.spans(text))
-    for (word, start, end), code, cue in zip(spans, codes.ids, negators(codes), strict=True):
-        if code > 0:
-            negated = bool(cue >= 0)
-            cue_start = spans[cue][1] if negated else start
-            yield Token(0, NEGATED * negated + word, start, end, negated, cue_start)
-
-
 class WordVariants:
-    """With `original`, some learner reads the text itself, so the text is rewritten too."""
+    """Negation is worked out afresh in each variant, as it would be in a shortened text.
+
+    With `original`, some learner reads the text itself: words that the vocabulary lacks then
+    count too, and the text is rewritten.
+    """
 
     def __init__(self, death: Inputs, vocabulary: Vocabulary, original: bool) -> None:
-        self.death, self.original = death, original
-        text = death.narratives[0]
-        known = vocabulary.tokens(text)
-        others = _content_words(vocabulary, text) if original else ()
-        by_place = {(token.start, token.end): token for token in (*others, *known)}
+        self.death, self.vocabulary, self.original = death, vocabulary, original
+        self.text, most = death.narratives[0], vocabulary.normaliser.settings.max_tokens
+        codes = vocabulary._reader.codes([self.text])
+        self.codes = codes.keep(np.cumsum(codes.ids > UNKNOWN) <= most)  # the rest is never read
         self.phrases: list[Phrase] = []
-        self._owners = np.full(len(text), _STAYS)
-        numbers: dict[tuple[str, str], int] = {}
-        ordered = (by_place[place] for place in sorted(by_place))
-        for start, group in groupby(ordered, lambda token: token.cue):
-            tokens = list(group)
-            negated, end = tokens[0].negated, tokens[-1].end
-            words = (token.word.removeprefix(NEGATED) for token in tokens)
-            term, written = NEGATED * negated + " ".join(words), text[start:end]
-            number = numbers.setdefault((term, written.casefold()), len(numbers))
-            if number == len(self.phrases):
-                self.phrases.append(Phrase(written, term, negated))
-            self.phrases[number].spans.append((start, end))
-            self._owners[start:end] = number
-        self._token_owners = self._owners[[token.start for token in known]]
+        self._numbers: dict[tuple[str, bool], int] = {}
+        self._needs: list[int] = []  # the negation of each phrase
+        self._owners = np.full(len(self.codes.ids), _STAYS)  # the phrase of each code
+        self._letters = np.full(len(self.text), _STAYS)  # and of each character
+
+        ids, governors = self.codes.ids, negators(self.codes)
+        read = vocabulary._resolve(self.codes, governors) > 0
+        if original:
+            read |= (ids >= UNKNOWN) & (np.cumsum(ids >= UNKNOWN) <= most)
+        spans, in_reach = list(vocabulary._reader.spans(self.text)), False
+        for place, (code, cue) in enumerate(zip(ids.tolist(), governors.tolist(), strict=True)):
+            word, start, end = spans[place]
+            in_reach = code == NEGATION or (in_reach and code != PUNCTUATION)
+            term = vocabulary.words[code] if code > UNKNOWN else word
+            if read[place] and cue >= 0:
+                whole, negation = (spans[cue][1], end), self._owners[cue]
+                written = self.text[slice(*whole)]
+                self._add(place, start, end, Phrase(written, NEGATED + term, "negated"), negation)
+                self.phrases[self._owners[place]].spans.append(whole)
+                self.phrases[negation].govern(whole, written)
+            elif read[place]:
+                self._add(place, start, end, Phrase(self.text[start:end], term, "plain"))
+                self.phrases[self._owners[place]].spans.append((start, end))
+            elif code == NEGATION or (in_reach and code != SKIP and len(self) < most):
+                # A negation, or a word that decides how far one reaches.
+                self._add(place, start, end, Phrase(self.text[start:end], term, "negation"))
+
+    def _add(self, place: int, start: int, end: int, phrase: Phrase, needs: int = _STAYS) -> None:
+        key = phrase.written.casefold(), phrase.role == "plain"
+        number = self._numbers.setdefault(key, len(self))
+        if number == len(self):
+            self.phrases.append(phrase)
+            self._needs.append(needs)
+        self._owners[place] = self._letters[start:end] = number
 
     def __len__(self) -> int:
         return len(self.phrases)
 
+    def defined(self, variants: Flags) -> Flags:
+        """A negated word is weighed only beside its negation, so "no fever" never counts as fever."""
+        return _spread(variants, np.array(self._needs))
+
     def inputs(self, variants: Flags) -> Inputs:
         copies = _copies(self.death, len(variants))
-        tokens = copies.tokens.keep(_spread(variants, self._token_owners).ravel())
+        codes = self.codes.take(np.zeros(len(variants), dtype=np.int64))
+        codes = codes.keep(_spread(variants, self._owners).ravel())
+        ids = self.vocabulary._resolve(codes, negators(codes))
+        tokens = replace(codes, ids=ids).keep(ids > 0)
         if not self.original:
             return replace(copies, tokens=tokens)
-        letters = np.array(list(self.death.narratives[0]), dtype=object)
-        texts = ["".join(letters[kept]) for kept in _spread(variants, self._owners)]
+        letters = np.array(list(self.text), dtype=object)
+        texts = ["".join(letters[own]) for own in _spread(variants, self._letters)]
         return replace(copies, tokens=tokens, narratives=np.array(texts, dtype=object))
 
 
@@ -101,6 +127,9 @@ class AnswerVariants:
 
     def __len__(self) -> int:
         return len(self.columns)
+
+    def defined(self, variants: Flags) -> Flags:
+        return np.ones_like(variants)
 
     def inputs(self, variants: Flags) -> Inputs:
         copies = _copies(self.death, len(variants))
