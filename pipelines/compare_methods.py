@@ -59,16 +59,21 @@ class Cell:
     method: str
     module: str
     hce: bool = True
-    rebuilt_words: bool = False
+    words: bool | None = None  # None: as in the main tables
     settings: dict[str, Any] = field(default_factory=dict)
     design: tuple[int, int] | None = None
 
+    @property
+    def has_words(self) -> bool:
+        """The papers count word items as health-care experience; InSilicoVA's seems to lack them."""
+        usual = self.hce and self.module != "adult" and self.method != "insilicova"
+        return usual if self.words is None else self.words
+
 
 @cache
-def deaths(folder: Path, module: str, hce: bool, rebuilt_words: bool) -> Records:
-    """The papers count the items that come from free text as health-care experience."""
-    records = narrative.read(folder / FILES[module], hce=hce, word_items=hce)
-    return with_rebuilt_words(records, folder) if rebuilt_words else records
+def deaths(folder: Path, module: str, hce: bool, words: bool) -> Records:
+    records = narrative.read(folder / FILES[module], hce=hce, word_items=words)
+    return with_rebuilt_words(records, folder) if words and module == "adult" else records
 
 
 def with_rebuilt_words(adults: Records, folder: Path) -> Records:
@@ -94,7 +99,7 @@ class Comparison:
 
     def measure(self, cell: Cell) -> dict[str, Any]:
         """The cell's metrics, which are kept under a hash of its data, settings and design."""
-        records = deaths(self.folder, cell.module, cell.hce, cell.rebuilt_words)
+        records = deaths(self.folder, cell.module, cell.hce, cell.has_words)
         settings = narrative.load_settings({"classic": cell.settings})
         splits, draws = cell.design or DESIGNS[cell.method]
         name = fingerprint(records, settings, splits, draws)[:12]
@@ -127,12 +132,14 @@ class Comparison:
         return markdown_table(["Method", "Splits x draws", *map(str.title, MODULES)], rows)
 
     def words_table(self) -> str:
+        cases = [("tariff", "adult"), ("ssp", "adult"), ("forest", "adult")]
+        cases += [("insilicova", "child"), ("insilicova", "neonate")]
         rows = [
-            [f"`{method}`"]
-            + [shown(self.measure(Cell(method, "adult", True, words))) for words in (False, True)]
-            for method in ("tariff", "ssp", "forest")
+            [f"`{method}`", module]
+            + [shown(self.measure(Cell(method, module, words=words))) for words in (False, True)]
+            for method, module in cases
         ]
-        return markdown_table(["Adults", "Without word items", "With rebuilt word items"], rows)
+        return markdown_table(["Method", "Module", "Without word items", "With"], rows)
 
     def readings_table(self) -> str:
         rows = []
@@ -148,6 +155,7 @@ def readings() -> Iterator[tuple[str, str, dict[str, Any], tuple[int, int]]]:
     """Defaults that depart from another program's, and Symptom Pattern's twelve variants."""
     for method, key, value in [
         ("tariff", "zero_spread", "range"),
+        ("tariff", "interval", "touches-zero"),
         ("naive-bayes", "smoothing", 0),
         ("forest", "top_items", None),
     ]:

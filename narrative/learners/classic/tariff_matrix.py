@@ -61,7 +61,7 @@ def _quantiles(values: Floats, axis: int, shares: list[float]) -> list[Floats]:
 def _significant(
     training: Training, level: float, settings: TariffSettings, random: np.random.Generator
 ) -> Flags:
-    """False where the bootstrap interval of the rounded tariff has zero strictly inside it."""
+    """Whether the bootstrap interval of each tariff lies on one side of zero."""
     size, bootstraps = len(training.labels), settings.bootstraps
     starts = training.sizes.cumsum()[:-1]
     answers = np.split(training.yes[np.concatenate(training.members)].astype(np.float32), starts)
@@ -73,10 +73,11 @@ def _significant(
             _resampled_rates(*cause)
             for cause in zip(np.split(copies, starts, axis=1), answers, strict=True)
         ]
-        replicates.append(_to_halves(_raw_tariffs(np.array(rates), settings)))
+        replicates.append(_raw_tariffs(np.array(rates), settings))
     tail = (1 - level) / 2
-    lower, upper = _quantiles(np.concatenate(replicates, axis=1), 1, [tail, 1 - tail])
-    return lower * upper >= 0
+    tariffs, lenient = np.concatenate(replicates, axis=1), settings.interval == "touches-zero"
+    lower, upper = _quantiles(_to_halves(tariffs) if lenient else tariffs, 1, [tail, 1 - tail])
+    return lower * upper >= 0 if lenient else lower * upper > 0
 
 
 def _resampled_rates(copies: Floats, answers: Floats) -> Floats:

@@ -23,6 +23,7 @@ class Cutoffs(Section):
 class TariffSettings(Section):
     zero_spread: Annotated[float, Field(ge=0.001, le=1)] | Literal["range"] = 0.01
     significance: Annotated[float, Field(gt=0, lt=1)] | None = 0.99
+    interval: Literal["excludes-zero", "touches-zero"] = "excludes-zero"
     bootstraps: Repeats = 500
     top_items: PositiveInt | None = 40
     pool: Literal["uniform", "training"] | None = "uniform"

@@ -45,7 +45,7 @@ def test_equals_the_r_package(reference, pool, name):
 
 
 def test_significance_is_as_close_to_the_r_package_as_its_two_seeds_are(reference):
-    learner, _, table = reference(significance=0.95)
+    learner, _, table = reference(significance=0.95, interval="touches-zero")
     seeds = [table(f"default_seed{seed}_tariff_matrix").to_numpy() for seed in (1, 2)]
     between_seeds = (seeds[0] != seeds[1]).sum()
     assert max((learner.state["tariffs"] != seed).sum() for seed in seeds) < 1.6 * between_seeds
@@ -62,6 +62,14 @@ def test_ranks_in_the_r_packages_uniform_pool(reference):
 def test_ranks_count_weights_and_half_of_ties():
     table = rank_table(np.array([[1.0], [3.0], [3.0]]), np.array([2, 0.5, 0.5]))
     assert list(rank(table, np.arange(5.0)[:, None]).ravel()) == [4, 3, 2, 1.5, 1]
+
+
+@pytest.mark.parametrize(("interval", "rare"), [("excludes-zero", 0), ("touches-zero", 5)])
+def test_an_item_seen_once_is_not_significant(fitted, interval, rare):
+    labels = np.arange(120) % 6
+    answers = np.column_stack([labels == 0, np.arange(120) == 0]) * 1.0
+    learner = fitted("tariff", answers, labels, tariff={"interval": interval})
+    assert list(learner.state["tariffs"][0]) == [100, rare]
 
 
 def test_top_items_keeps_the_largest_tariffs(fitted, draw):
