@@ -22,7 +22,7 @@ def test_the_demo_keeps_a_folder_of_the_user_s(cli, tmp_path):
 def test_the_demo_says_what_to_open_and_its_commands_work(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code, printed = cli("demo")
-    assert (code, "synthetic" in printed, ".draft" in printed) == (0, True, False)
+    assert (code, "synthetic" in printed, ".draft" in printed) == (0, True, False), printed
     (page,) = [line.strip() for line in printed.splitlines() if line.endswith("index.html")]
     assert "demo-001" in Path(page).read_text("utf-8")
 
