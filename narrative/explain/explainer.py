@@ -21,13 +21,14 @@ from narrative.runtime.parallel import SERIAL, Compute, run_tasks
 
 CHUNK = 25  # deaths in one task
 MOST_ANSWERS = 20
+_CLEAR = 3.5  # standard errors; among hundreds of questions, idle ones draw weights by chance
 _DECIMALS = 5
 
 
 def explain_records(
     model: Model, records: Records, seed: int = 0, compute: Compute = SERIAL
 ) -> Iterator[Explanation]:
-    """Each death's explanation, in order. It depends on the model, that death and the seed alone."""
+    """Explanations, in order. Only the model, the death and the seed decide each one."""
     total = -(-len(records) // CHUNK)
     return chain.from_iterable(explain_chunks(model, chunks(records, CHUNK), total, seed, compute))
 
@@ -83,13 +84,12 @@ def _answers(death: Opinions, records: Records, row: int, seed: int) -> dict[str
         return {}
     surrogate = _weigh(death, variants, readers, seed)
     given = {key(column): text for column, text in given_answers(records, row).items()}
-    # Among hundreds of questions, some idle ones draw a small weight by chance.
-    clear = np.abs(surrogate.weights) > 3 * surrogate.errors
-    answers = [
-        Answer(column=column, question=rules.wording(column), answer=given[key(column)], **weights)
-        for number, weights in _by_weight(surrogate)
-        if clear[number] and (column := variants.columns[number])
-    ]
+    wording, answers = {**records.questions, **rules.questions}, []
+    for number, weights in _by_weight(surrogate):
+        if abs(weights["weight"]) > _CLEAR * surrogate.errors[number]:
+            column = variants.columns[number]
+            question, answer = wording.get(column, column), given[key(column)]
+            answers.append(Answer(column=column, question=question, answer=answer, **weights))
     return {"answers": answers[:MOST_ANSWERS], "answer_fit": _fit(surrogate)}
 
 
@@ -118,7 +118,7 @@ def _weigh(
 
 
 def _by_weight(surrogate: Surrogate) -> Iterator[tuple[int, dict[str, float]]]:
-    weights, contrasts = surrogate.weights.round(_DECIMALS), surrogate.contrasts.round(_DECIMALS)
+    weights, contrasts = np.round([surrogate.weights, surrogate.contrasts], _DECIMALS)
     for number in np.argsort(-np.abs(weights), kind="stable"):
         yield number, {"weight": weights[number], "contrast": contrasts[number]}
 

@@ -12,6 +12,7 @@ _NOTICEABLE = 0.0005
 # Words this much weaker than the strongest are left unmarked, so that the strong ones stand out.
 _FAINT = 0.08
 _STRONG = 0.5
+_LEAST_SCALE = 0.05
 
 Span = tuple[int, int]  # start and end in the narrative, in Unicode code points
 Role = Literal["plain", "negated", "negation"]  # "fever", "no fever", "no"
@@ -114,6 +115,13 @@ class Explanation(_Data):
         """The probability of the assigned cause, and zero when there is none."""
         return self.top[0].probability if self.coded else 0.0
 
+    @property
+    def scale(self) -> float:
+        """The weight of a full bar. It has a floor, so that trifles never look decisive."""
+        return max(
+            [_LEAST_SCALE, *(abs(own[0].weight) for own in (self.words, self.answers) if own)]
+        )
+
     def separating(self, most: int = 4) -> tuple[list[Evidence], list[Evidence]]:
         """What most favours the first cause over the second, and the second over the first."""
         every = sorted([*self.words, *self.answers], key=lambda item: -abs(item.contrast))
@@ -125,8 +133,8 @@ class Explanation(_Data):
 
     def passages(self) -> list[Passage]:
         """The whole narrative in order, cut at the words that are worth marking."""
-        largest = abs(self.words[0].weight) if self.words else 0.0
-        marked = (w for w in self.words if not w.negligible and abs(w.weight) >= _FAINT * largest)
+        largest = max([_LEAST_SCALE, *(abs(word.weight) for word in self.words[:1])])
+        marked = (w for w in self.words if abs(w.weight) >= _FAINT * largest)
         places = sorted(
             ((span, w) for w in marked for span in w.spans), key=lambda pair: pair[0][0]
         )

@@ -97,7 +97,7 @@ class WordVariants:
         return len(self.phrases)
 
     def defined(self, variants: Flags) -> Flags:
-        """A negated word is weighed only beside its negation, so "no fever" never counts as fever."""
+        """A negated word is weighed only with its negation: "no fever" never counts as fever."""
         return _spread(variants, np.array(self._needs))
 
     def inputs(self, variants: Flags) -> Inputs:

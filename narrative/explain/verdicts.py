@@ -94,7 +94,7 @@ class Opinions:
         if not coded:
             return {"cause": UNDETERMINED, "top": top}
         first, team = ranks[0], self.teams[row]
-        votes = [self._vote(name, self._possible_votes[name][row], first) for name in team]
+        votes = [self._vote(name, self._possible_votes[name][row], first) for name in sorted(team)]
         fields = {"cause": causes[first], "top": top, "votes": votes}
         if row not in self._by_source:
             return fields

@@ -1,0 +1,61 @@
+import re
+
+import numpy as np
+import pytest
+
+from narrative.ensemble.model import as_records
+from narrative.explain.variants import AnswerVariants, WordVariants
+from narrative.learners.inputs import Inputs
+from narrative.records.items import ItemRules
+
+
+def variants_of(model, text, original=False):
+    part = next(iter(model.parts.values()))
+    return WordVariants(part.encode(as_records([text])), model.vocabulary, original)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Fever, FEVER and cough; no pain in the chest, but fast breathing.",
+        "She could not swim zorblat and drowned. Never pregnant or bleeding.",
+    ],
+)
+def test_a_variant_is_what_the_model_reads_in_the_shortened_text(model, text):
+    variants = variants_of(model, text, original=True)
+    inputs = variants.inputs(np.random.default_rng(0).random((50, len(variants))) < 0.7)
+    expected = model.vocabulary.encode(inputs.narratives)
+    assert len(set(inputs.narratives)) > 20
+    assert np.array_equal(inputs.tokens.ids, expected.ids)
+    assert np.array_equal(inputs.tokens.starts, expected.starts)
+
+
+def test_repeats_share_a_phrase_but_a_negated_word_has_its_own(model):
+    phrases = variants_of(model, "Fever, then fever. Later no fever or cough.").phrases
+    found = {own.written: (own.role, own.spans) for own in phrases if own.spans}
+    assert found == {
+        "Fever": ("plain", [(0, 5), (12, 17)]),
+        "no": ("negation", [(25, 42)]),
+        "no fever": ("negated", [(25, 33)]),
+        "no fever or cough": ("negated", [(25, 42)]),
+    }
+
+
+def test_unknown_words_count_only_for_a_learner_that_reads_the_original(model):
+    text = "Se ahogó en el río, river"
+    assert [own.written for own in variants_of(model, "ahogó, river").phrases] == ["river"]
+    variants = variants_of(model, text, original=True)
+    kept = np.array([[own.written != "ahogó" for own in variants.phrases]])
+    assert variants.inputs(kept).narratives[0] == re.sub("ahogó", "", text)
+
+
+def test_a_question_is_blanked_whole_and_sex_stays():
+    rules = ItemRules(["cough", "rash"], {"days": [2, 9]}, {}, {"days": [0, 9]}, ["female", "male"])
+    blank = Inputs.of_items(np.array([[1, np.nan, 1, 0, 1, 0]], dtype=np.float32))
+    death = Inputs(**vars(blank) | {"quantities": np.array([[0.5]], dtype=np.float32)})
+    variants = AnswerVariants(death, rules, {"sex"})
+    inputs = variants.inputs(np.array([[True, False]]))
+    assert variants.columns == ["cough", "days"]
+    np.testing.assert_array_equal(inputs.items, [[1, np.nan, np.nan, np.nan, 1, 0]])
+    assert np.isnan(inputs.quantities).all()
+    assert death.quantities[0, 0] == 0.5
