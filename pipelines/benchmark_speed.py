@@ -58,7 +58,7 @@ class Bench:
     def peer(self, name: str, training: int) -> Callable[[Path], float]:
         """Fit a peer on real adults, and give the seconds that its process takes for an archive."""
         adults, fitted = self.real.take(self.real.modules == "adult"), self.place()
-        peers.fit(name, list(adults.narratives[:training]), adults.causes[:training], fitted)
+        peers.fit(name, [*adults.narratives[:training]], [*adults.causes[:training]], fitted)
         program = sys.executable, peers.__file__, fitted
         return lambda source: measure(*program, source, self.place(".csv")).seconds
 
