@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 
@@ -34,6 +35,7 @@ def cli(capsys):
     def run(*arguments):
         with pytest.raises(SystemExit) as stop:
             main([str(argument) for argument in arguments])
+        logging.getLogger("narrative").handlers.clear()
         printed = capsys.readouterr()
         return stop.value.code, printed.out + printed.err
 

@@ -1,6 +1,8 @@
 """The `narrative` command. Each module here turns one command's arguments into a function call."""
 
+import atexit
 import errno
+import gc
 import logging
 import sys
 from importlib import import_module
@@ -43,7 +45,11 @@ def _describe(error: Exception) -> tuple[str, int]:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input exits with 2 and one paragraph."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Collecting garbage while importing and at exit is a quarter of a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     log = logging.getLogger("narrative")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from narrative.learners.base import Task
 from narrative.learners.inputs import Inputs, encode_profile
 from narrative.records.items import ItemRules
 from narrative.records.records import Records
 from narrative.runtime.arrays import Flags
-from narrative.runtime.settings import Settings
 from narrative.text.sequences import Sequences
 from narrative.text.vocabulary import Vocabulary
 
@@ -18,10 +16,6 @@ from narrative.text.vocabulary import Vocabulary
 class Encoder:
     vocabulary: Vocabulary | None
     rules: ItemRules | None
-
-    def task(self, causes: tuple[str, ...], settings: Settings) -> Task:
-        items = () if self.rules is None else tuple(self.rules.names)
-        return Task(causes, settings, items, self.vocabulary.words if self.vocabulary else ())
 
     def encode(self, records: Records) -> Inputs:
         size = len(records)

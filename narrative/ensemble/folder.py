@@ -1,6 +1,8 @@
 """The model folder: JSON and safetensors, with a checksum for each file."""
 
 import json
+import re
+from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 from importlib.resources import files
@@ -17,7 +19,7 @@ from narrative.ensemble.part import Part
 from narrative.ensemble.storage import array_bytes, json_bytes
 from narrative.learners.registry import learner_class
 from narrative.records.items import ItemRules
-from narrative.runtime.arrays import nested, within
+from narrative.runtime.arrays import Arrays, nested, within
 from narrative.runtime.errors import InputError, suggestion
 from narrative.runtime.outputs import whole_folder
 from narrative.runtime.settings import load_settings
@@ -26,34 +28,67 @@ from narrative.text.vocabulary import Vocabulary
 FORMAT = 1
 INDEX = "model.json"
 SHIPPED = "phmrc"
+_COMMON = re.compile("learner/[^/]+/shared/")
 EXPERT = ("interva4", "interva5", "insilicova")
+
+
+def _pack(part: Part) -> tuple[dict[str, Any], Arrays]:
+    arrays, sources = nested("reference", part.reference), {}
+    for name, learner in part.learners.items():
+        arrays |= nested(f"learner/{name}", learner.state)
+    for team, stack in part.stacks.items():
+        arrays |= nested(f"stack/{team}", stack)
+    for module, source in part.sources.items():
+        sources[module], own = _pack(source)
+        arrays |= nested(f"source/{module}", own)
+    task, rules = next(iter(part.learners.values())).task, part.encoder.rules
+    description = {
+        "causes": part.causes,
+        "counts": part.counts.tolist(),
+        "settings": task.settings.shareable(),
+        "learners": list(part.learners),
+        "teams": list(part.stacks),
+        "words": len(task.words),
+        "rules": None if rules is None else rules.to_json(),
+        "sources": sources,
+    }
+    return description, arrays
+
+
+def _unpack(stored: dict[str, Any], arrays: Arrays, vocabulary: Vocabulary | None) -> Part:
+    rules = None if stored["rules"] is None else ItemRules.from_json(stored["rules"])
+    part = Part(
+        tuple(stored["causes"]),
+        np.array(stored["counts"]),
+        Encoder(vocabulary if stored["words"] else None, rules),
+        learners={},
+        stacks={team: within(f"stack/{team}", arrays) for team in stored["teams"]},
+        reference=within("reference", arrays),
+        sources={
+            module: _unpack(source, within(f"source/{module}", arrays), vocabulary)
+            for module, source in stored["sources"].items()
+        },
+    )
+    task = part.task(load_settings(stored["settings"]))
+    task = replace(task, words=task.words[: stored["words"]])
+    for name in stored["learners"]:
+        part.learners[name] = learner_class(name)(task, within(f"learner/{name}", arrays))
+    return part
 
 
 def _contents(model: Model) -> dict[str, bytes]:
     contents, parts = {}, {}
+    # What every sub-model would repeat, such as a frozen encoder, is stored once.
+    common: Arrays = {} if model.vectors is None else {"vectors": model.vectors}
     for module, part in model.parts.items():
-        arrays = nested("reference", part.reference)
-        for name, learner in part.learners.items():
-            arrays |= nested(f"learner/{name}", learner.state)
-        for team, stack in part.stacks.items():
-            arrays |= nested(f"stack/{team}", stack)
+        parts[module], arrays = _pack(part)
+        common |= {name: arrays.pop(name) for name in list(arrays) if _COMMON.match(name)}
         contents[f"{module}.safetensors"] = array_bytes(arrays)
-        rules = part.encoder.rules
-        parts[module] = {
-            "causes": part.causes,
-            "counts": part.counts.tolist(),
-            "learners": list(part.learners),
-            "teams": list(part.stacks),
-            "reads_text": part.encoder.vocabulary is not None,
-            "rules": None if rules is None else rules.to_json(),
-        }
+    contents["common.safetensors"] = array_bytes(common)
     if model.vocabulary:
         contents["vocabulary.json"] = json_bytes(model.vocabulary.to_json())
-    if model.vectors is not None:
-        contents["vectors.safetensors"] = array_bytes({"vectors": model.vectors})
     body = {
         "method": model.method,
-        "settings": model.settings.shareable(),
         "facts": model.facts,
         "parts": parts,
         "files": {name: _checksum(name, content) for name, content in contents.items()},
@@ -74,17 +109,12 @@ def fingerprint(model: Model) -> str:
     return json.loads(_contents(model)[INDEX])["checksum"]
 
 
-def write(model: Model, folder: Path) -> None:
-    """Write into an existing, empty folder."""
-    for name, content in (_contents(model) | {"README.md": card(model).encode()}).items():
-        (folder / name).write_bytes(content)
-
-
 def save(model: Model, folder: Path) -> None:
     if model.prepare:
         raise InputError(f"{model.method} is built in and needs no folder. Load it by its name.")
     with whole_folder(folder) as draft:
-        write(model, draft)
+        for name, content in (_contents(model) | {"README.md": card(model).encode()}).items():
+            (draft / name).write_bytes(content)
 
 
 def load(
@@ -144,24 +174,15 @@ def _read(folder: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
 
 
 def _assemble(index: dict[str, Any], contents: dict[str, bytes]) -> Model:
-    settings, vocabulary, parts = load_settings(index["settings"]), None, {}
+    vocabulary, common = None, load_arrays(contents["common.safetensors"])
     if "vocabulary.json" in contents:
         vocabulary = Vocabulary.from_json(json.loads(contents["vocabulary.json"]))
-    for module, stored in index["parts"].items():
-        arrays = load_arrays(contents[f"{module}.safetensors"])
-        rules = None if stored["rules"] is None else ItemRules.from_json(stored["rules"])
-        encoder = Encoder(vocabulary if stored["reads_text"] else None, rules)
-        task = encoder.task(tuple(stored["causes"]), settings)
-        learners = {
-            name: learner_class(name)(task, within(f"learner/{name}", arrays))
-            for name in stored["learners"]
-        }
-        stacks = {team: within(f"stack/{team}", arrays) for team in stored["teams"]}
-        counts, reference = np.array(stored["counts"]), within("reference", arrays)
-        parts[module] = Part(task.causes, counts, encoder, learners, stacks, reference)
-    model = Model(index["method"], settings, parts, facts=index["facts"])
-    if "vectors.safetensors" in contents:
-        model.vectors = load_arrays(contents["vectors.safetensors"])["vectors"]
+    parts = {
+        module: _unpack(stored, load_arrays(contents[f"{module}.safetensors"]) | common, vocabulary)
+        for module, stored in index["parts"].items()
+    }
+    settings = load_settings(next(iter(index["parts"].values()))["settings"])
+    model = Model(index["method"], settings, parts, common.get("vectors"), index["facts"])
     model.fingerprint = index["checksum"]
     return model
 

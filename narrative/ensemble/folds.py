@@ -36,6 +36,10 @@ class Fit(NamedTuple):
     fold: int
     epochs: int | None = None
 
+    @property
+    def name(self) -> str:
+        return f"{self.module}-{self.learner}-{self.fold}"
+
 
 def assign_folds(labels: Ints, count: int, seed: int) -> Ints:
     """Deal each cause's rows round the folds, however few it has."""
@@ -45,10 +49,12 @@ def assign_folds(labels: Ints, count: int, seed: int) -> Ints:
     return folds
 
 
-def _fit(materials: dict[str, Material], fit: Fit) -> Arrays:
+def _fit(materials: dict[str, Material], work: Path | None, fit: Fit) -> Arrays:
     """A fold gives its held-out votes; the final fit gives the learner's state."""
     material = materials[fit.module]
-    learner = learner_class(fit.learner)(replace(material.task, epochs=fit.epochs))
+    checkpoint = work / f"{fit.name}.ckpt" if work else None
+    task = replace(material.task, epochs=fit.epochs, checkpoint=checkpoint)
+    learner = learner_class(fit.learner)(task)
     held = material.folds == fit.fold
     usable = material.inputs.answered if learner.reads_answers else np.ones_like(held)
     rows = np.flatnonzero(~held & usable)
@@ -63,15 +69,19 @@ def _fit(materials: dict[str, Material], fit: Fit) -> Arrays:
 def run_fits(
     materials: dict[str, Material], fits: list[Fit], compute: Compute, work: Path | None
 ) -> Iterator[tuple[Fit, Arrays]]:
-    files = {fit: work / f"{fit.module}.{fit.learner}.{fit.fold}" for fit in fits} if work else {}
+    files = {fit: work / fit.name for fit in fits} if work else {}
     done = [fit for fit, file in files.items() if file.exists()]
     yield from ((fit, load_file(files[fit])) for fit in done)
     left = [fit for fit in fits if fit not in done]
-    results = run_tasks(partial(_fit, materials), left, compute, "Training", len(left))
+    function = partial(
+        _fit, materials, None if compute.cluster else work
+    )  # a cluster lacks our disk
+    results = run_tasks(function, left, compute, "Training", len(left))
     for fit, result in zip(left, results, strict=True):
         if work:
             with whole_file(files[fit]) as draft:
                 draft.write_bytes(array_bytes(result))
+            files[fit].with_suffix(".ckpt").unlink(missing_ok=True)
         yield fit, result
 
 

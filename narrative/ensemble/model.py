@@ -13,6 +13,7 @@ from narrative.ensemble.part import Part
 from narrative.ensemble.priors import Prior, resolve_prior
 from narrative.learners.base import CODED, UNDETERMINED, Scores
 from narrative.records.causes import icd10_of
+from narrative.records.reader import read
 from narrative.records.records import Records
 from narrative.runtime.arrays import Arrays, Floats, Ints, Strings, strings
 from narrative.runtime.errors import InputError
@@ -157,7 +158,10 @@ class Model:
         for rank, (columns, values) in enumerate([first, *ranks], 1):
             table[f"cause_{rank}"], table[f"prob_{rank}"] = names[columns], values.round(DECIMALS)
         table |= {"icd10": np.where(coded, self._codes[first[0]], ""), "note": scores.notes}
-        table |= scores.details
+        for name, column in scores.details.items():
+            table[name] = [
+                round(own, DECIMALS) if isinstance(own, float) else own for own in column
+            ]
         if probabilities:
             rounded = scores.probabilities.round(DECIMALS + 3).T
             table |= {f"p_{cause}": own for cause, own in zip(self.causes, rounded, strict=True)}
@@ -169,7 +173,7 @@ class Model:
 
 
 def leading(probabilities: Floats, count: int) -> list[tuple[Ints, Floats]]:
-    """The column and probability at each rank. An impossible cause has no rank: its column is -1."""
+    """The column and probability at each rank; column -1 once the possible causes run out."""
     left, rows, ranks = probabilities.copy(), np.arange(len(probabilities)), []
     for _ in range(count):
         columns = left.argmax(axis=1)
@@ -183,8 +187,6 @@ def as_records(deaths: Records | Sequence[str] | pd.DataFrame) -> Records:
     if isinstance(deaths, Records):
         return deaths
     if isinstance(deaths, pd.DataFrame):
-        from narrative.records.reader import read
-
         return read(deaths)
     if isinstance(deaths, str | Path):
         raise InputError("Give a list of narratives, or the result of narrative.read(path).")

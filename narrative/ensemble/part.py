@@ -9,14 +9,16 @@ import numpy as np
 from narrative.ensemble.encoder import Encoder
 from narrative.ensemble.priors import Prior, prior_weights
 from narrative.ensemble.stack import apply_stack
-from narrative.learners.base import Learner, Scores
+from narrative.learners.base import Learner, Scores, Task
 from narrative.learners.inputs import Inputs
 from narrative.records.causes import sex_of
 from narrative.records.records import Records
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, normalise
+from narrative.runtime.settings import Settings
 
 Team = tuple[str, ...]  # learners that share a meta-learner
 
+INHERITED = "inherited"
 NO_INFORMATION = "no_information"
 UNKNOWN_WORDS = "unknown_words"
 
@@ -33,6 +35,13 @@ class Part:
     learners: dict[str, Learner]
     stacks: dict[str, Arrays] = field(default_factory=dict)  # by `team_key`
     reference: Arrays = field(default_factory=dict)  # see `reference.py`
+    sources: dict[str, "Part"] = field(default_factory=dict)  # see `adaptation.py`
+
+    def task(self, settings: Settings) -> Task:
+        rules, vocabulary = self.encoder.rules, self.encoder.vocabulary
+        items = () if rules is None else tuple(rules.names)
+        inherited = tuple(cause for source in self.sources.values() for cause in source.causes)
+        return Task(self.causes, settings, items, vocabulary.words if vocabulary else (), inherited)
 
     @property
     def prior(self) -> Floats:
@@ -88,8 +97,18 @@ class Part:
         """The learners that score this one death."""
         return next(self.teams(inputs))[0]
 
+    def inherit(self, inputs: Inputs) -> Inputs:
+        """Add the verdicts of the earlier models, which know only the first of the words."""
+        verdicts = []
+        for source in self.sources.values():
+            size = len(next(iter(source.learners.values())).task.words)
+            own = replace(inputs, tokens=inputs.tokens.keep(inputs.tokens.ids < size))
+            verdicts.append(source.combine(own, source.votes(own), only=tuple(source.learners)))
+        return replace(inputs, inherited=normalise(np.hstack(verdicts))) if verdicts else inputs
+
     def votes(self, inputs: Inputs, only: Sequence[str] | None = None) -> dict[str, Floats]:
         names = self.learners if only is None else only
+        inputs = self.inherit(inputs) if INHERITED in names else inputs
         return {name: self.learners[name].predict_proba(inputs) for name in names}
 
     def combine(
@@ -134,14 +153,13 @@ class Part:
         silent, unread = ~told & ~inputs.answered, self.encoder.unread(inputs, told)
         if self.original_learners:
             silent &= ~unread
-        lacks = [
-            "the narrative is blank or says nothing about the death"
-            * bool(self.encoder.vocabulary),
-            "none of the model's questions is answered" * (self.encoder.rules is not None),
-        ]
+        lacks = ["the narrative is blank or says nothing about the death"]
+        lacks = lacks if self.encoder.vocabulary else []
+        if self.encoder.rules is not None:
+            lacks.append("none of the model's questions is answered")
         statuses, notes = scores.statuses.copy(), scores.notes.copy()
         statuses[silent] = NO_INFORMATION
-        notes[silent] = ", and ".join(filter(None, lacks)).capitalize() + "."
+        notes[silent] = ", and ".join(lacks).capitalize() + "."
         statuses[silent & unread] = UNKNOWN_WORDS
         notes[silent & unread] = (
             "The model knows none of the words that could tell the cause. "

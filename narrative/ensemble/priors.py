@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from narrative.records.reader import read_table
+from narrative.records.values import number
 from narrative.runtime.arrays import Floats, normalise
 from narrative.runtime.errors import InputError, listing, suggestion
 
@@ -28,7 +30,22 @@ def resolve_prior(prior: Prior, causes: Sequence[str]) -> Prior:
 
 
 def _read(path: Path) -> dict[str, float]:
-    raise NotImplementedError
+    if not path.is_file():
+        raise InputError(
+            f"--prior takes training, uniform or a file, and '{path}' is none of them."
+        )
+    table = read_table(path, ("cause", "fraction"))
+    if "cause" not in table or ("fraction" not in table and len(table.columns) != 2):
+        raise InputError(f"{path} needs the columns cause and fraction, as in csmf.csv.")
+    values = table["fraction"] if "fraction" in table else table.drop(columns="cause").iloc[:, 0]
+    if len(twice := table["cause"][table["cause"].str.casefold().duplicated()]):
+        raise InputError(f"{path} lists {listing(set(twice))} twice. Keep one row for each cause.")
+    try:
+        return {
+            c: number(text.rstrip("% ")) for c, text in zip(table["cause"], values, strict=True)
+        }
+    except ValueError as error:
+        raise InputError(f"A fraction in {path} is not {error}. Correct it.") from error
 
 
 def prior_weights(prior: Prior, causes: Sequence[str]) -> Floats:

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from narrative.ensemble.model import ALL
-from narrative.learners.base import UNDETERMINED
+from narrative.ensemble.encoder import Encoder
+from narrative.ensemble.model import ALL, Model
+from narrative.ensemble.part import INHERITED
+from narrative.learners.base import UNDETERMINED, Learner
 from narrative.learners.registry import learner_class
 from narrative.records.records import MODULES, Records
 from narrative.runtime.arrays import Flags
@@ -14,7 +16,8 @@ LEAST_DEATHS = 10
 
 
 def is_labelled(records: Records) -> Flags:
-    return (records.causes != "") & (records.causes != UNDETERMINED) & (records.statuses == "")
+    open_ended = [cause for cause in set(records.causes) if cause.title() in ("", UNDETERMINED)]
+    return ~np.isin(records.causes, np.array(open_ended, dtype=object)) & (records.statuses == "")
 
 
 def labelled_by_module(records: Records) -> dict[str, Records]:
@@ -47,23 +50,44 @@ def labelled_by_module(records: Records) -> dict[str, Records]:
     return groups
 
 
-def choose_learners(
-    method: str, settings: Settings, module: str, records: Records, has_answers: bool
-) -> list[str]:
-    """The method itself, or those of the ensemble's learners that the data can feed."""
-    has_text = any(text.strip() for text in records.narratives)
+def wanted_learners(method: str, settings: Settings, source: Model | None) -> list[str]:
     wanted = list(dict.fromkeys(settings.learners)) if method == "ensemble" else [method]
+    if source is None and INHERITED in wanted:
+        raise InputError("The inherited learner needs an earlier model. Name one with --from.")
+    if source and not any(part.stacked and part.text_learners for part in source.parts.values()):
+        raise InputError("--from needs a model that reads narratives, such as phmrc.")
+    if source and method not in ("ensemble", INHERITED):
+        raise InputError(f"--from adapts an ensemble, not {method}. Leave out one of the options.")
     kinds = {name: learner_class(name) for name in wanted}
-    chosen = [
-        name
+    if method == "ensemble" and (unfit := [n for n, kind in kinds.items() if not kind.individual]):
+        raise InputError(f"{unfit[0]} gives no cause for a death. Take it out of `learners`.")
+    return list(dict.fromkeys([*wanted, INHERITED])) if source else wanted
+
+
+def choose_learners(
+    method: str, wanted: list[str], module: str, records: Records, encoder: Encoder
+) -> dict[str, type[Learner]]:
+    """Those of the wanted learners that the data can feed."""
+    has_answers = bool(encoder.rules and encoder.rules.names)
+    has_answers = has_answers and records.answered().sum() >= LEAST_DEATHS
+    vocabulary = encoder.vocabulary
+    told = vocabulary.informative(vocabulary.encode(records.narratives)).sum() if vocabulary else 0
+    has_text = told >= (LEAST_DEATHS if has_answers else 1)
+    kinds = {name: learner_class(name) for name in wanted}
+    chosen = {
+        name: kind
         for name, kind in kinds.items()
         if (has_text or not kind.reads_text) and (has_answers or not kind.reads_answers)
-    ]
-    if not chosen:
-        deaths = "the deaths" if module == ALL else f"the {module} deaths"
-        if not has_text and any(kind.reads_text for kind in kinds.values()):
-            lack = f"narratives, and {deaths} have none. Name their column with --text"
-        else:
-            lack = f"answers, and {deaths} have none. Add them with --join or --symptoms"
-        raise InputError(f"The {method} method needs {lack}, or choose another --method.")
-    return chosen
+    }
+    if chosen:
+        return chosen
+    deaths = "the deaths" if module == ALL else f"the {module} deaths"
+    if has_text or not any(kind.reads_text for kind in kinds.values()):
+        lack = f"answers, and too few of {deaths} have any. Add them with --join or --symptoms"
+    elif any(records.narratives):
+        lack = (
+            f"words that recur, and {deaths} share none. Add deaths, or lower text.min_narratives"
+        )
+    else:
+        lack = f"narratives, and {deaths} have none. Name their column with --text"
+    raise InputError(f"The {method} method needs {lack}, or choose another --method.")

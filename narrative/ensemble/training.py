@@ -1,17 +1,17 @@
 """From labelled records to a model."""
 
-import logging
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from narrative.ensemble.adaptation import extend_vectors, sources_for
 from narrative.ensemble.encoder import Encoder
 from narrative.ensemble.folds import FINAL, Fit, Material, assign_folds, best_epochs, run_fits
 from narrative.ensemble.model import History, Model
 from narrative.ensemble.part import Part, team_key
-from narrative.ensemble.selection import choose_learners, labelled_by_module
+from narrative.ensemble.reference import fit_reference
+from narrative.ensemble.selection import choose_learners, labelled_by_module, wanted_learners
 from narrative.ensemble.stack import fit_stack
 from narrative.learners.registry import learner_class
 from narrative.records.items import ItemRules
@@ -22,8 +22,6 @@ from narrative.runtime.settings import Settings
 from narrative.text.vectors import word_vectors
 from narrative.text.vocabulary import Vocabulary
 
-log = logging.getLogger(__name__)
-
 
 def fit_model(
     records: Records,
@@ -31,33 +29,39 @@ def fit_model(
     settings: Settings,
     compute: Compute = SERIAL,
     work: Path | None = None,
+    source: Model | None = None,
 ) -> Model:
-    """Fit on these records alone. Finished fits are kept in `work`, and reused if found there."""
+    """Fit on these records alone, building on `source` if one is given.
+
+    Finished fits are kept in `work`, and reused if they are found there.
+    """
     modules = labelled_by_module(records)
-    rules = {module: ItemRules.fit(own) for module, own in modules.items()}
-    names = {
-        module: choose_learners(method, settings, module, own, bool(rules[module].names))
-        for module, own in modules.items()
-    }
-    vocabulary, vectors = _fit_text(list(modules.values()), names, settings)
+    wanted = wanted_learners(method, settings, source)
+    vocabulary, vectors = _fit_text(modules, wanted, settings, source)
     parts, materials = {}, {}
     for module, own in modules.items():
-        kinds = [learner_class(name) for name in names[module]]
+        rules = ItemRules.fit(own)
+        kinds = choose_learners(method, wanted, module, own, Encoder(vocabulary, rules))
         encoder = Encoder(
-            vocabulary if any(kind.reads_text for kind in kinds) else None,
-            rules[module] if any(kind.reads_answers for kind in kinds) else None,
+            vocabulary if any(kind.reads_text for kind in kinds.values()) else None,
+            rules if any(kind.reads_answers for kind in kinds.values()) else None,
         )
         causes, labels = np.unique(own.causes, return_inverse=True)
-        task = encoder.task(tuple(causes), settings)
-        learners = {name: kind(task) for name, kind in zip(names[module], kinds, strict=True)}
-        parts[module] = Part(task.causes, np.bincount(labels), encoder, learners)
-        folds = assign_folds(labels, settings.folds, settings.seed)
-        materials[module] = Material(
-            replace(task, vectors=vectors), encoder.encode(own), labels, folds
+        sources = sources_for(source, own) if source and encoder.vocabulary else {}
+        part = parts[module] = Part(
+            tuple(causes), np.bincount(labels), encoder, {}, sources=sources
         )
+        task, inputs = part.task(settings), part.inherit(encoder.encode(own))
+        part.learners = {name: kind(task) for name, kind in kinds.items()}
+        for kind in kinds.values():
+            task = kind.prepare(task, inputs, compute)
+        folds = assign_folds(labels, settings.folds, settings.seed)
+        materials[module] = Material(replace(task, vectors=vectors), inputs, labels, folds)
 
     stacked = method == "ensemble" or not learner_class(method).published
-    pairs = [(module, name) for module in modules for name in names[module]]
+    pairs = [
+        (module, name) for name in wanted for module in parts if name in parts[module].learners
+    ]
     fits = [Fit(*pair, fold) for pair in pairs for fold in range(settings.folds * stacked)]
     results = dict(run_fits(materials, fits, compute, work))
     by_fold = {pair: [results[fit] for fit in fits if fit[:2] == pair] for pair in pairs}
@@ -67,41 +71,42 @@ def fit_model(
 
     model = Model(method, settings, parts, vectors)
     for module, part in parts.items():
-        own_folds = {name: by_fold[module, name] for name in part.learners if stacked}
-        model.history[module] = _fit_stacks(part, materials[module], own_folds)
+        material = materials[module]
+        model.history[module] = History({}, material.labels, {})
+        if stacked:
+            own_folds = {name: by_fold[module, name] for name in part.learners}
+            model.history[module] = _fit_stacks(part, material, own_folds)
+            told, sites = part.encoder.told(material.inputs), modules[module].sites
+            part.reference = fit_reference(
+                material.task, material.inputs, told, material.labels, sites
+            )
     return model
 
 
 def _fit_text(
-    modules: Sequence[Records], names: dict[str, list[str]], settings: Settings
+    modules: dict[str, Records], wanted: list[str], settings: Settings, source: Model | None
 ) -> tuple[Vocabulary | None, Floats | None]:
     """All modules share one vocabulary and one set of vectors. Neither sees a label."""
-    kinds = [learner_class(name) for own in names.values() for name in own]
-    if not any(kind.reads_text for kind in kinds):
+    kinds = [learner_class(name) for name in wanted]
+    texts = sorted({text for records in modules.values() for text in records.narratives} - {""})
+    if not (texts and any(kind.reads_text for kind in kinds)):
         return None, None
-    texts = sorted({text for records in modules for text in records.narratives})
-    vocabulary = Vocabulary.fit(texts, settings.text)
+    vocabulary = Vocabulary.fit(texts, settings.text, source.vocabulary if source else None)
     if not any(kind.needs_vectors for kind in kinds):
         return vocabulary, None
-    tokens = vocabulary.encode(texts)
-    return vocabulary, word_vectors(vocabulary.words, tokens, settings)
+    if source and source.vectors is not None:
+        return vocabulary, extend_vectors(source.vectors, len(vocabulary.words), settings.seed)
+    return vocabulary, word_vectors(vocabulary.words, vocabulary.encode(texts), settings)
 
 
 def _fit_stacks(part: Part, material: Material, by_fold: dict[str, list[Arrays]]) -> History:
     """Give the part a meta-learner for each team that a death may need, and for each learner."""
     inputs, labels = material.inputs, material.labels
-    if not by_fold:
-        return History({}, labels, {})
     order = np.argsort(np.argsort(material.folds, kind="stable"))
     votes = {name: np.vstack([own["votes"] for own in by_fold[name]])[order] for name in by_fold}
     possible, answered = part.possible(inputs), inputs.answered
-    groups = [
-        tuple(part.learners),
-        part.text_learners,
-        part.answer_learners,
-        part.original_learners,
-    ]
-    for team in filter(None, dict.fromkeys([*groups, *((name,) for name in part.learners)])):
+    teams = [part.text_learners, part.answer_learners, part.original_learners, tuple(votes)]
+    for team in filter(None, dict.fromkeys([*teams, *((name,) for name in votes)])):
         needs_answers = any(part.learners[name].reads_answers for name in team)
         rows = answered if needs_answers else np.ones_like(answered)
         own = [votes[name][rows] for name in sorted(team)]

@@ -19,10 +19,19 @@ def answer_features(inputs: Inputs, missing: float = 0) -> Floats:
     return np.hstack([*blocks, inputs.profile], dtype=np.float32)
 
 
-def cause_means(features: Floats, labels: Ints, causes: int, pull: float) -> Floats:
+def cause_means(features: Floats, labels: Ints, causes: int, pull: float | Floats) -> Floats:
     """Each cause's mean, as if it had `pull` more deaths at the overall mean."""
     members = np.eye(causes, dtype=features.dtype)[labels]
     return (members.T @ features + pull * features.mean(axis=0)) / (members.sum(0)[:, None] + pull)
+
+
+def discriminant(means: Floats, covariance: Floats, counts: Ints) -> tuple[Floats, Floats]:
+    """The weights and biases of a linear discriminant, its covariance shrunk to the diagonal."""
+    diagonal = np.diag(COVARIANCE_SHRINKAGE * np.diag(covariance) + 0.02)
+    weights = TEMPERING * np.linalg.solve(
+        (1 - COVARIANCE_SHRINKAGE) * covariance + diagonal, means.T
+    )
+    return weights, np.log1p(counts) - (means.T * weights).sum(axis=0) / 2
 
 
 class Linear(Learner):
@@ -34,12 +43,9 @@ class Linear(Learner):
         features, causes = answer_features(inputs).astype(float), len(self.task.causes)
         means = cause_means(features, labels, causes, pull=1)
         residuals = features - means[labels]
-        covariance = residuals.T @ residuals / len(labels)
-        diagonal = np.diag(COVARIANCE_SHRINKAGE * np.diag(covariance) + 0.02)
-        weights = np.linalg.solve((1 - COVARIANCE_SHRINKAGE) * covariance + diagonal, means.T)
-        prior = np.log1p(np.bincount(labels, minlength=causes))
-        bias = prior - TEMPERING * (means.T * weights).sum(axis=0) / 2
-        self.state = {"weights": TEMPERING * weights, "bias": bias}
+        counts = np.bincount(labels, minlength=causes)
+        weights, bias = discriminant(means, residuals.T @ residuals / len(labels), counts)
+        self.state = {"weights": weights, "bias": bias}
 
     def predict_proba(self, inputs: Inputs) -> Floats:
         return softmax(answer_features(inputs) @ self.state["weights"] + self.state["bias"])
@@ -56,7 +62,7 @@ class Trees(Learner):
 
         forest = ExtraTreesClassifier(
             TREES, min_samples_leaf=LEAF_DEATHS, max_features=0.15, random_state=seed
-        ).fit(answer_features(inputs, self._MISSING), labels)
+        ).fit(answer_features(inputs, self._MISSING), labels, np.bincount(labels)[labels] ** -0.5)
         trees = [estimator.tree_ for estimator in forest.estimators_]
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])

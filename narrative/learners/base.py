@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -85,6 +86,15 @@ class Learner(ABC):
     def on_population(self) -> bool:
         """Whether a death's result depends on the other deaths scored with it."""
         return False
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A learner travels to a worker without its cached properties."""
+        kind = type(self)
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(kind, name, None), cached_property)
+        }
 
     @classmethod
     def prepare(cls, task: Task, inputs: Inputs, compute: Compute) -> Task:

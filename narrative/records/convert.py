@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import DTypeLike, NDArray
 
 from narrative.records import limits, values, who
-from narrative.records.causes import CAUSES
 from narrative.records.layouts import CLEANED
 from narrative.records.names import key
 from narrative.records.plan import Column, Plan
@@ -51,7 +50,7 @@ class Converter:
     def __init__(self, keep: list[str]) -> None:
         self._keep = keep
         self._rows = 0
-        self.causes = Spellings(CAUSES)
+        self.causes = Spellings()
         self._spellings: dict[str, Spellings] = {}
 
     def _merged(self, name: str, labels: Strings) -> Strings:

@@ -20,7 +20,8 @@ NEGATED = "no "
 _RESERVED = ("<padding>", "no <word>")
 _OTHER_NEGATED = 1
 FOREIGN_FROM_WORDS = 6
-FOREIGN_SHARE = 0.6  # with more unknown words than this, the few known ones are coincidences
+FOREIGN_SHARE = 0.6  # with more unknown words than this, the few known ones are coincidences,
+GRAMMAR_SHARE = 0.25  # unless this many are the language's stopwords and negations
 
 
 class Token(NamedTuple):
@@ -72,7 +73,7 @@ class Vocabulary:
         return {word: number for number, word in enumerate(self.words)}
 
     @cached_property
-    def _reader(self) -> Reader:
+    def reader(self) -> Reader:
         return Reader(self.normaliser, lambda form: self._ids.get(form, UNKNOWN))
 
     @cached_property
@@ -98,20 +99,29 @@ class Vocabulary:
         ids[places > self.normaliser.settings.max_tokens] = 0
         return ids
 
+    @property
+    def _reader(self) -> Reader:
+        return self.reader
+
+    def resolve(self, codes: Sequences) -> Ints:
+        return self._resolve(codes, negators(codes))
+
     def _foreign(self, codes: Sequences) -> Flags:
         words, unknown = codes.count(codes.ids != PUNCTUATION), codes.count(codes.ids == UNKNOWN)
-        return (unknown > FOREIGN_SHARE * words) & (words >= FOREIGN_FROM_WORDS)
+        grammar = words - codes.count(codes.ids >= UNKNOWN)
+        strange = (unknown > FOREIGN_SHARE * words) & (grammar < GRAMMAR_SHARE * words)
+        return strange & (words >= FOREIGN_FROM_WORDS)
 
     def encode(self, texts: Iterable[str]) -> Sequences:
-        codes = self._reader.codes(texts)
-        ids = self._resolve(codes, negators(codes))
+        codes = self.reader.codes(texts)
+        ids = self.resolve(codes)
         return Sequences(ids, codes.starts).keep(ids > 0)
 
     def tokens(self, text: str) -> list[Token]:
         """What `encode` gives for one narrative, with offsets in the original."""
-        codes = self._reader.codes([text])
+        codes = self.reader.codes([text])
         governors = negators(codes)
-        ids, spans = self._resolve(codes, governors), list(self._reader.spans(text))
+        ids, spans = self._resolve(codes, governors), list(self.reader.spans(text))
         found = []
         for place in np.flatnonzero(ids):
             (_, start, end), cue = spans[place], governors[place]
@@ -127,14 +137,14 @@ class Vocabulary:
 
     def unread(self, texts: Iterable[str]) -> Flags:
         """Whether each narrative is mostly words that are not in the vocabulary."""
-        codes = self._reader.codes(texts)
+        codes = self.reader.codes(texts)
         return codes.count(codes.ids == UNKNOWN) > codes.count(codes.ids > UNKNOWN)
 
     def unknown_words(self, texts: Iterable[str]) -> Counter[str]:
         found: Counter[str] = Counter()
         for chunk, count in Counter(chunk for text in texts for chunk in text.split()).items():
-            if UNKNOWN in (codes := self._reader[chunk]):
-                for (word, _, _), code in zip(self._reader.spans(chunk), codes, strict=True):
+            if UNKNOWN in (codes := self.reader[chunk]):
+                for (word, _, _), code in zip(self.reader.spans(chunk), codes, strict=True):
                     found[word] += count * (code == UNKNOWN)
         return +found
 

@@ -6,7 +6,7 @@ import torch
 from narrative.runtime.arrays import Ints
 from narrative.text.sequences import Sequences
 
-SCORING_TOKENS = 4096  # a batch's activations stay in the processor's cache
+BATCH_TOKENS = 4096  # a batch's activations stay in the processor's cache
 
 
 def padded(tokens: Sequences, length: int | None) -> torch.Tensor:

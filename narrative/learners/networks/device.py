@@ -23,7 +23,3 @@ def training_device(settings: Settings) -> torch.device:
 def weights_of(network: nn.Module) -> Arrays:
     """Copies on the CPU, so that a model trained on a GPU loads anywhere."""
     return {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
-
-
-def restore(network: nn.Module, weights: Arrays) -> None:
-    network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})

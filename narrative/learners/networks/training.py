@@ -12,14 +12,16 @@ from torch import Tensor, nn
 
 from narrative.learners.base import Task
 from narrative.learners.inputs import Inputs
-from narrative.learners.networks.architectures import EMBEDDING_SCALE, WORD_DROPOUT, Network
 from narrative.learners.networks.balance import Balancer, Mixtures
-from narrative.learners.networks.batches import SCORING_TOKENS, padded, training_batches
+from narrative.learners.networks.batches import BATCH_TOKENS, padded, training_batches
+from narrative.learners.networks.network import Network
 from narrative.learners.networks.trainer import trainer_for
 from narrative.runtime.arrays import Floats, Ints
 from narrative.runtime.settings.ensemble import NetworkSettings
 from narrative.text.sequences import Sequences, length_batches
 
+EMBEDDING_SCALE = 0.15
+WORD_DROPOUT = 0.15
 STOPPING_SHARE = 10  # one row in this many of each cause is held out to stop on
 MIN_DELTA = 1e-5
 LEAST_STEPS = 16  # a small table gets smaller batches, so that an epoch still has this many
@@ -156,7 +158,7 @@ def fit_network(
             torch.from_numpy(inputs.profile[held[batch]]),
             torch.from_numpy(labels[held[batch]]),
         )
-        for batch in length_batches(lengths, SCORING_TOKENS)
+        for batch in length_batches(lengths, BATCH_TOKENS)
     ]
     # A network that learns on balanced epochs is judged on balanced causes.
     counts = np.bincount(labels, minlength=len(task.causes)).clip(1)

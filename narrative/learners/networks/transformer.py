@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
@@ -76,9 +75,6 @@ class Transformer(Learner):
     def _encoder(self) -> TextEncoder:
         encoder = TextEncoder(self._arrays, self.task.settings.transformer.max_tokens)
         return encoder.to(scoring_device())
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.task, self.state)
 
     def _features(self, inputs: Inputs, profile_weight: float) -> Floats:
         settings, known = self.task.settings.transformer, self.task.embedded

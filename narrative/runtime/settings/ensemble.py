@@ -47,6 +47,7 @@ class NetworkSettings(Section):
     smote: bool = True
     l1: NonNegativeFloat = 0
     averaging: Share = 0.95
+    seeds: PositiveInt = 1
     members: PositiveInt = 1
 
 

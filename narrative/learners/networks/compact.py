@@ -1,33 +1,11 @@
-"""The networks. Each pools a narrative to one vector, which a head turns into cause scores."""
-
-from itertools import pairwise
+"""The default networks: one layer each, pooled over a narrative's words."""
 
 import torch
 from torch import Tensor, nn
 
 from narrative.learners.inputs import PROFILE_SIZE
-
-WORD_DROPOUT = 0.15
-EMBEDDING_SCALE = 0.15
-
-
-class Network(nn.Module):
-    length: int | None = None  # every narrative is cut or padded to this; None pads the least
-
-    def __init__(self, words: int, dimensions: int, head: nn.Module) -> None:
-        super().__init__()
-        # Given a weight, the layer skips its slow random start.
-        self.embedding = nn.Embedding(words, dimensions, 0, _weight=torch.zeros(words, dimensions))
-        self.head = head
-
-    def pool(self, ids: Tensor) -> Tensor:
-        raise NotImplementedError
-
-    def classify(self, pooled: Tensor, profile: Tensor) -> Tensor:
-        return self.head(torch.cat([pooled, profile], dim=1))
-
-    def forward(self, ids: Tensor, profile: Tensor) -> Tensor:
-        return self.classify(self.pool(ids), profile)
+from narrative.learners.networks.lookup import LSTM_GAIN, PROFILE_GAIN
+from narrative.learners.networks.network import Network, dense_layers
 
 
 class Head(nn.Linear):
@@ -39,7 +17,7 @@ class Head(nn.Linear):
 
     def forward(self, joined: Tensor) -> Tensor:
         pooled, profile = joined[:, : self.width], joined[:, self.width :]
-        return super().forward(torch.cat([self.dropout(pooled), 4 * profile], dim=1))
+        return super().forward(torch.cat([self.dropout(pooled), PROFILE_GAIN * profile], dim=1))
 
 
 def _strongest(features: Tensor, ids: Tensor) -> Tensor:
@@ -71,14 +49,7 @@ class Recurrent(Network):
         self.lstm = nn.LSTM(dimensions, width, batch_first=True)
 
     def pool(self, ids: Tensor) -> Tensor:
-        return 3 * _strongest(self.lstm(self.embedding(ids))[0], ids)
-
-
-def dense_layers(sizes: list[int], dropout: float) -> nn.Sequential:
-    layers: list[nn.Module] = []
-    for before, after in pairwise(sizes[:-1]):
-        layers += [nn.Linear(before, after), nn.ReLU(), nn.Dropout(dropout)]
-    return nn.Sequential(*layers, nn.Linear(*sizes[-2:]))
+        return LSTM_GAIN * _strongest(self.lstm(self.embedding(ids))[0], ids)
 
 
 class Pooled(Network):
