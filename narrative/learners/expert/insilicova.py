@@ -77,9 +77,10 @@ class InSilicoVA(Learner):
     def fractions(self, inputs: Inputs, scores: Scores) -> Estimate:
         return self._run(inputs).estimates[0]
 
-    def fractions_by(self, inputs: Inputs, groups: Ints) -> list[Estimate]:
+    def fractions_by(self, inputs: Inputs, groups: Ints) -> tuple[list[Estimate], Scores]:
         """Fractions of subpopulations, numbered from 0, that share the levels and nothing else."""
-        return self._run(inputs, groups).estimates
+        run = self._run(inputs, groups)
+        return run.estimates, run.scores
 
     def _run(self, inputs: Inputs, groups: Ints | None = None) -> _Run:
         groups = (
@@ -128,8 +129,9 @@ class InSilicoVA(Learner):
                 draws[group][:, causes] += size * posterior.draws[:, number]
 
         probabilities[statuses != CODED] = normalise(self.state["table"][0, : len(causes)])
+        unread = np.bincount(groups[statuses != CODED], minlength=len(draws))
         estimates = [
-            Estimate(shares.mean(axis=0), float(not shares.any()), shares)
-            for shares in map(normalise, draws)
+            Estimate(shares.mean(axis=0), float(not shares.any()), shares, left_out)
+            for shares, left_out in zip(map(normalise, draws), unread.tolist(), strict=True)
         ]
         return _Run(key, verdicts(probabilities, statuses), estimates, diagnostics, levels)

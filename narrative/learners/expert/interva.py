@@ -104,4 +104,6 @@ class InterVA(Learner):
             shares = shares * counted
         deaths = scored.sum() + (scores.statuses == NO_POSSIBLE_CAUSE).sum()
         fractions = shares.sum(axis=0) / max(deaths, 1)
-        return Estimate(fractions, max(1 - float(fractions.sum()), 0.0))
+        return Estimate(
+            fractions, max(1 - float(fractions.sum()), 0.0), left_out=len(inputs) - deaths
+        )

@@ -106,7 +106,7 @@ def test_levels_pressed_together_follow_their_ordered_posterior():
 
 def test_subpopulations_get_their_own_fractions():
     inputs, groups = population(200, 0, 200), np.repeat([2, 0], 200)
-    third, empty, first = learner_of().fractions_by(inputs, groups)
+    (third, empty, first), _ = learner_of().fractions_by(inputs, groups)
     assert first.fractions[0] > 0.9 < third.fractions[2]
     assert empty.undetermined == 1
 
