@@ -10,7 +10,14 @@ from narrative.cli.options import compute_options, config_option, out_option, se
 @click.command("train")
 @data_options
 @out_option("The model folder to write.")
-@click.option("--method", default="ensemble", show_default=True, help="See docs/commands.md.")
+@click.option(
+    "--method",
+    default="ensemble",
+    show_default=True,
+    help="ensemble, one of its learners, interva, insilicova, tariff, ssp, symptom-pattern, "
+    "king-lu, forest or naive-bayes.",
+)
+@click.option("--from", "source", metavar="MODEL", help="Adapt this model, such as phmrc.")
 @config_option
 @seed_option
 @compute_options
@@ -20,6 +27,7 @@ def command(
     reading: dict[str, Any],
     out: Path,
     method: str,
+    source: str | None,
     config: str,
     seed: int | None,
     workers: int | None,
@@ -35,5 +43,5 @@ def command(
     settings = load_settings(config, seed)
     if devices:
         settings = settings.changed(devices=devices)
-    train(read(data, **reading), out, method, settings, compute=Compute(workers, cluster))
+    train(read(data, **reading), out, method, settings, None, Compute(workers, cluster), source)
     click.echo(f"Wrote the model to {out}. Its README.md gives its accuracy and limits.")

@@ -7,9 +7,10 @@ from narrative.ensemble.model import Model
 _LIMITS = """\
 - It assists physicians and statisticians. It does not certify a death.
 - It can name only the causes below, and any other death is given the nearest of them.
-- It is less accurate at a site, or in a language, unlike its training data. Check it on local deaths
-  with known causes before its results steer a decision.
+- It is less accurate at a site, or in a language, unlike its training data. Check it on local
+  deaths with known causes before its results steer a decision.
 - It holds words that occur in several training narratives, but no narrative or identifier."""
+_PATTERNS = "It holds the training deaths' yes/no answers, without order or IDs. Guard it as data."
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -34,7 +35,9 @@ def card(model: Model) -> str:
         rows = [(module, *own.values()) for module, own in scores.items()]
         header = ["module", *next(iter(scores.values()))]
         blocks += ["## Accuracy", facts["scores_method"], markdown_table(header, rows)]
-    blocks += ["## Limits", "\n".join([_LIMITS, *(f"- {own}" for own in facts.get("limits", ()))])]
+    states = [own.state for part in model.parts.values() for own in part.learners.values()]
+    limits = [*facts.get("limits", ()), *{_PATTERNS for state in states if "patterns" in state}]
+    blocks += ["## Limits", "\n".join([_LIMITS, *(f"- {own}" for own in limits)])]
     for module, part in model.parts.items():
         blocks += [
             f"## Causes: {module}",

@@ -5,7 +5,6 @@ import numpy as np
 from narrative.runtime.arrays import Floats, Ints, normalise
 
 RAKING_ROUNDS = 30
-UNKNOWN_CAUSE = 1e-4  # each death's starting probability of a cause that the model lacks
 
 
 def calibrate(

@@ -7,6 +7,8 @@ Under drift, probabilities are averaged, mostly those of a classifier that distr
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from narrative.ensemble.part import Part
 from narrative.ensemble.reference import portable_proba
 from narrative.fractions import prior_shift
@@ -14,11 +16,6 @@ from narrative.fractions.shift import drift
 from narrative.learners.base import CODED, Estimate, Scores
 from narrative.learners.inputs import Inputs
 from narrative.runtime.arrays import Floats, normalise
-
-HALF_DRIFT = 0.01  # at this drift, half of the correction is given up
-PORTABLE_SHARE = 0.8
-SITE_ERROR = 0.095  # the usual error in the square root of a fraction, at a new site
-MODEL_ERROR = 0.25
 
 
 @dataclass(frozen=True)
@@ -28,8 +25,20 @@ class Shift:
     mix: Floats  # the fractions that explain it best if nothing else has changed
     repeats: float
     drift: float
-    foreign: float  # from 0 to 1: how far it is treated as a new site
-    correction: float  # from 0 to 1: how far the new mix is believed
+    support: float  # from 0 to 1: how clearly the deaths show a new mix
+    # These three were chosen on the PHMRC sites; see docs/accuracy.md.
+    half_drift: float = 0.005  # at this drift, half of the correction is given up
+    portable_share: float = 0.8
+    site_error: float = 0.095  # the usual error in the square root of a fraction, at a new site
+
+    @property
+    def foreign(self) -> float:
+        """From 0 to 1: how far the population is treated as a new site."""
+        return self.drift**2 / (self.drift**2 + self.half_drift**2)
+
+    @property
+    def correction(self) -> float:
+        return (1 - self.foreign) * self.support
 
     @classmethod
     def measure(cls, part: Part, inputs: Inputs, scores: Scores) -> "Shift":
@@ -38,13 +47,11 @@ class Shift:
         repeats = prior_shift.repetition(scores.probabilities[scores.statuses == CODED])
         mix = prior_shift.best_mix(likelihoods, repeats)
         found = drift(part.reference, inputs, part.encoder.told(inputs), mix, repeats)
-        foreign = found**2 / (found**2 + HALF_DRIFT**2)
-        correction = (1 - foreign) * prior_shift.support(likelihoods, mix, part.prior)
-        return cls(mix, repeats, found, foreign, correction)
+        return cls(mix, repeats, found, prior_shift.support(likelihoods, mix, part.prior))
 
     def adjust(self, part: Part, inputs: Inputs, scores: Scores) -> Floats:
         """Each death's probabilities in the light of its population. Their mean is the estimate."""
-        plain, portable = scores.probabilities, PORTABLE_SHARE * self.foreign
+        plain, portable = scores.probabilities, self.portable_share * self.foreign
         corrected = normalise(plain * (self.mix / part.prior))
         result = (1 - self.correction - portable) * plain + self.correction * corrected
         if portable:
@@ -58,10 +65,12 @@ class Shift:
         On that scale an error's size hardly depends on the size of the fraction.
         """
         mix, likelihoods = self.mix, scores.probabilities / part.prior
-        of_mix = prior_shift.mix_variances(likelihoods, mix, self.repeats) / (4 * mix)
-        of_training = MODEL_ERROR * mix / (part.counts + 1)
-        of_site = SITE_ERROR**2 * (len(mix) * fractions + 2) / 3
-        return (1 - self.foreign) * (of_mix + of_training) + self.foreign * of_site
+        # The calibration rests on few deaths of a rare cause, which blurs it as copies would.
+        blur = self.repeats + len(likelihoods) * (mix**2 / (part.counts + 1)).sum()
+        of_mix = prior_shift.mix_variances(likelihoods, mix, blur) / (4 * mix)
+        of_bias = (np.sqrt(prior_shift.free_mix(likelihoods)) - np.sqrt(mix)) ** 2
+        of_site = self.site_error**2 * (len(mix) * fractions + 2) / 3
+        return (1 - self.foreign) * (of_mix + of_bias) + self.foreign * of_site
 
 
 def estimate(part: Part, inputs: Inputs, scores: Scores) -> Estimate:

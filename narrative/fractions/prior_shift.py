@@ -16,17 +16,25 @@ def repetition(probabilities: Floats) -> float:
     return float(copies @ copies / copies.sum()) if len(copies) else 1.0
 
 
-def pseudo_deaths(likelihoods: Floats, repeats: float) -> float:
-    deaths, causes = likelihoods.shape
-    return PSEUDO_DEATHS * repeats + TRAINING_NOISE * deaths / causes
+def _maximise(likelihoods: Floats, pseudo_deaths: float, rounds: int) -> Floats:
+    """Expectation-maximisation under a symmetric Dirichlet prior."""
+    mix = normalise(np.ones(likelihoods.shape[1]))
+    for _ in range(rounds):
+        mix = normalise(mix * ((1 / (likelihoods @ mix)) @ likelihoods) + pseudo_deaths)
+    return mix
 
 
 def best_mix(likelihoods: Floats, repeats: float) -> Floats:
-    """Expectation-maximisation under a flat Dirichlet prior."""
-    mix, pseudo = normalise(np.ones(likelihoods.shape[1])), pseudo_deaths(likelihoods, repeats)
-    for _ in range(ROUNDS):
-        mix = normalise(mix * ((1 / (likelihoods @ mix)) @ likelihoods) + pseudo)
-    return mix
+    """The mix, drawn toward an even one so that noise cannot run away with it."""
+    deaths, causes = likelihoods.shape
+    return _maximise(
+        likelihoods, PSEUDO_DEATHS * repeats + TRAINING_NOISE * deaths / causes, ROUNDS
+    )
+
+
+def free_mix(likelihoods: Floats) -> Floats:
+    """The mix with almost no such restraint. Its distance from `best_mix` shows the bias."""
+    return _maximise(likelihoods, 0.5, 4 * ROUNDS)
 
 
 def support(likelihoods: Floats, mix: Floats, prior: Floats) -> float:

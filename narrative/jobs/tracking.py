@@ -39,7 +39,7 @@ def log_training(model: Model, folder: Path, records: Records) -> None:
                 run.log_metrics({module: {"epochs": curves}})
                 run.log_text(plots.learning_curves(curves), f"plots/{module}-learning-curves.svg")
             for name, probabilities in history.out_of_fold.items():
-                scores = _out_of_fold_scores(history.labels, probabilities, part.prior)
+                scores = out_of_fold_scores(history.labels, probabilities, part.prior)
                 run.log_metrics({module: {name: scores}})
             if (best := history.out_of_fold.get("ensemble")) is not None:
                 counts = metrics.confusion(history.labels, best.argmax(axis=1), len(part.causes))
@@ -48,7 +48,7 @@ def log_training(model: Model, folder: Path, records: Records) -> None:
         _log_model(run, Path(folder))
 
 
-def _out_of_fold_scores(labels: Ints, probabilities: Floats, prior: Floats) -> dict[str, float]:
+def out_of_fold_scores(labels: Ints, probabilities: Floats, prior: Floats) -> dict[str, float]:
     judged = Judged.of(labels, len(prior), probabilities, normalise(probabilities / prior))
     bins = metrics.calibration_bins(judged.shown.confidence, judged.shown.ranks == 0)
     scores = judged.headline(np.arange(len(labels)))

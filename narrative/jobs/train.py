@@ -1,20 +1,29 @@
-"""Train a model, save it and log the run."""
+"""Train a model, save it with its card and log the run."""
 
 import logging
 from contextlib import nullcontext
 from hashlib import sha256
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from narrative.ensemble.model import Model
+from narrative.ensemble.folder import load
+from narrative.ensemble.model import Model, as_records
+from narrative.ensemble.selection import is_labelled
 from narrative.ensemble.training import fit_model
-from narrative.jobs.tracking import log_training
+from narrative.jobs.tracking import log_training, out_of_fold_scores
+from narrative.learners.registry import learner_class
 from narrative.records.reader import read
 from narrative.records.records import Records
+from narrative.runtime.errors import InputError
 from narrative.runtime.outputs import check_replaceable, resumable
-from narrative.runtime.parallel import Compute
-from narrative.runtime.settings import Config, load_settings
+from narrative.runtime.parallel import SERIAL, Compute
+from narrative.runtime.settings import Config, Settings, load_settings
 
 log = logging.getLogger(__name__)
+
+FEW_DEATHS = 1000  # below this, starting workers takes longer than they save
+_LIBRARIES = ("narrative-va", "numpy", "scikit-learn", "simplemma", "torch")
 
 
 def train(
@@ -24,17 +33,74 @@ def train(
     config: Config = "default",
     seed: int | None = None,
     compute: Compute | None = None,
+    source: Model | str | Path | None = None,
 ) -> Model:
-    settings = load_settings(config, seed)
-    records = data if isinstance(data, Records) else read(data)
-    folder = Path(out) if out else None
+    """Train on the labelled deaths, adapting `source` if one is given.
+
+    With `out`, the model is saved there and logged, and an interrupted run resumes.
+    """
+    settings, folder = load_settings(config, seed), Path(out) if out else None
     if folder:
         check_replaceable(folder)
-    stamp = sha256(f"{records.digest()}{method}{settings!r}".encode()).hexdigest()
-    with resumable(folder, stamp) if folder else nullcontext() as work:
-        model = fit_model(records, method, settings, compute or Compute(), work)
+    earlier = source if source is None or isinstance(source, Model) else load(source)
+    records = read(data) if isinstance(data, str | Path) else as_records(data)
+    if 0 < (unused := (~is_labelled(records)).sum()) < len(records):
+        log.warning(
+            "Left out %d of %d deaths, which lack a cause or consent.", unused, len(records)
+        )
+    facts: dict[str, Any] = {
+        "data_hash": records.digest(),
+        "versions": {n: version(n) for n in _LIBRARIES},
+    }
+    stamp = sha256(repr([facts, method, settings, earlier and earlier.fingerprint]).encode())
+    compute = _placed(compute or Compute(), method, settings, len(records))
+    with resumable(folder, stamp.hexdigest()) if folder else nullcontext() as work:
+        model = fit_model(records, method, settings, compute, work, earlier)
+        model.facts = facts | _scores(model)
+        if earlier:
+            model.facts["credit"] = (
+                f"Adapted from an earlier model. {earlier.facts.get('credit', '')}"
+            )
         if folder:
             model.save(folder)
+    for module, scores in model.facts.get("scores", {}).items():
+        log.info("Out-of-fold accuracy (%s deaths): %.3f.", module, scores["accuracy"])
     if folder:
         log_training(model, folder, records)
     return model
+
+
+def _placed(compute: Compute, method: str, settings: Settings, deaths: int) -> Compute:
+    """A GPU, or Lightning's own processes, leave no room for workers side by side."""
+    if settings.devices > 1:
+        if not settings.transformer.fine_tune:
+            raise InputError(
+                "Only fine-tuning a transformer uses several devices. Set transformer.fine_tune, "
+                "or leave out --devices."
+            )
+        if compute.cluster or (compute.workers or 1) > 1:
+            raise InputError("--devices runs its own processes. Leave out --workers and --cluster.")
+        return SERIAL
+    if compute != Compute():
+        return compute
+    if deaths < FEW_DEATHS or (method != "ensemble" and learner_class(method).published):
+        return SERIAL
+    from narrative.learners.networks.device import training_device
+
+    return SERIAL if training_device(settings).type == "cuda" else compute
+
+
+def _scores(model: Model) -> dict[str, Any]:
+    scores = {
+        module: out_of_fold_scores(
+            own.labels, own.out_of_fold["ensemble"], model.parts[module].prior
+        )
+        for module, own in model.history.items()
+        if own.out_of_fold
+    }
+    method = (
+        f"From {model.settings.folds}-fold out-of-fold predictions on the training deaths. The "
+        "meta-learner was fitted on these, so they run a little high; `narrative validate` gives "
+        "independent figures. ccc is the mean chance-corrected concordance under a uniform prior."
+    )
+    return {"scores": scores, "scores_method": method} if scores else {}

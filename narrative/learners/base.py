@@ -59,6 +59,7 @@ class Estimate:
     fractions: Floats
     undetermined: float = 0.0
     draws: Floats | None = None  # draws by causes, where the method has a posterior of its own
+    left_out: int = 0  # deaths that the method cannot read, which the fractions do not cover
 
 
 class Learner(ABC):

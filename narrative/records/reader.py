@@ -70,6 +70,10 @@ def read_table(path: str | Path, expected: Iterable[str] = ()) -> pd.DataFrame:
     )
 
 
+def headings(source: Source) -> list[str]:
+    return list(next(_tables(source, Options())).header)
+
+
 def _tables(source: Source, options: Options) -> Iterator[Table]:
     named = frozenset(map(key, options.named.values()))
     return open_tables(source, options.encoding, options.sheet, named)

@@ -7,17 +7,18 @@ import regex
 
 STOP = "."  # stands for any punctuation that ends a clause
 
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"  # each of these characters counts as a word
+_LETTERS = rf"[[\p{{L}}\p{{M}}]--{_UNSPACED}]+"
+_NOISE = (
+    r"_x[0-9a-f]{4}_",  # a control character, as Excel writes it
+    r"\[(?:hospita|place|year|patient|doctor|date|person|phone|name)[\w+]{0,4}\]",  # a placeholder
+    r"</?(?:b|i|u|p|br|em|strong|div|span)/?>",
+    r"\bn/a\b",
+)
+_WORD = rf"(?P<word>{_UNSPACED}|{_LETTERS}(?:['\u2019\u200c\u200d]{_LETTERS})*)"
 _PIECES = regex.compile(
-    r"""
-    _x[0-9a-f]{4}_                                           # a control character, as Excel writes it
-    | \[(?:hospita|place|year|patient|doctor|date|person|phone|name)[\w+]{0,4}\]  # de-identification
-    | </?(?:b|i|u|p|br|em|strong|div|span)/?>
-    | (?<![\p{L}\p{N}])n/a(?!\p{L})
-    | (?P<word>[\p{Han}\p{Hiragana}\p{Katakana}]
-        | [[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}]]+ (?:['\u2019\u200c\u200d][\p{L}\p{M}]+)*)
-    | (?P<stop>[.,;:!?()\u0964\u3002\uff0c])
-    """,
-    regex.VERBOSE | regex.IGNORECASE | regex.V1,
+    "|".join([*_NOISE, _WORD, r"(?P<stop>[.,;:!?()\u0964\u3002\uff0c])"]),
+    regex.IGNORECASE | regex.V1,
 )
 
 

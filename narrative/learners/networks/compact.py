@@ -45,8 +45,8 @@ class Recurrent(Network):
     def __init__(
         self, words: int, dimensions: int, causes: int, width: int, dropout: float
     ) -> None:
-        super().__init__(words, dimensions, Head(width, causes, dropout))
-        self.lstm = nn.LSTM(dimensions, width, batch_first=True)
+        super().__init__(words, dimensions, Head(width // 2, causes, dropout))
+        self.lstm = nn.LSTM(dimensions, width // 2, batch_first=True)
 
     def pool(self, ids: Tensor) -> Tensor:
         return LSTM_GAIN * _strongest(self.lstm(self.embedding(ids))[0], ids)

@@ -14,7 +14,7 @@ from narrative.runtime.parallel import Compute, run_tasks
 from narrative.runtime.settings.ensemble import TransformerSettings
 from narrative.text.transformer import TextEncoder, pretrained
 
-PENALTY = 1.5
+PENALTY = 1.0
 PROFILE_WEIGHT = 0.4
 _TEXTS_AT_ONCE = 256
 

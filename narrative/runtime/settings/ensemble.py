@@ -42,7 +42,7 @@ class NetworkSettings(Section):
     optimiser: Literal["adam", "adamw", "rmsprop", "sgd"] = "adamw"
     initialisation: Literal["default", "xavier", "kaiming", "orthogonal"] = "default"
     batch_size: PositiveInt = 128
-    epochs: PositiveInt = 12
+    epochs: PositiveInt = 15
     patience: PositiveInt = 2
     smote: bool = True
     l1: NonNegativeFloat = 0

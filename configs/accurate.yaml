@@ -1,0 +1,2 @@
+# Adds a pretrained encoder. Needs the `transformers` extra, and the network once to fetch it.
+learners: [lstm, cnn, dense, ngram, cues, linear, trees, perceptron, joint, transformer]

@@ -1,0 +1,112 @@
+"""Fractions with draws for each group of the deaths that go to one sub-model."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from narrative.ensemble.part import Part
+from narrative.fractions.calibration import calibrate
+from narrative.fractions.estimate import Shift
+from narrative.fractions.intervals import draw
+from narrative.learners.base import Estimate, Learner, Scores
+from narrative.learners.inputs import Inputs
+from narrative.records.records import Records
+from narrative.runtime.arrays import Ints, Strings, normalise
+
+BOOTSTRAPS = 100
+UNKNOWN_CAUSE = 1e-4  # each death's starting probability of a cause that only the sample has
+
+
+@dataclass
+class Grouped:
+    causes: list[str]
+    statuses: Strings
+    estimates: list[Estimate] = field(default_factory=list)
+    shifts: dict[int, Shift] = field(default_factory=dict)  # by stratum
+    diagnostics: dict[str, Any] = field(default_factory=dict)
+
+
+def _members(groups: Ints) -> list[Ints]:
+    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+
+
+def stacked_groups(
+    part: Part,
+    records: Records,
+    groups: Ints,
+    strata: Ints,
+    sample: Records | None,
+    random: np.random.Generator,
+) -> Grouped:
+    inputs = part.encode(records)
+    scores = part.score(inputs)
+    result = Grouped(list(part.causes), scores.statuses)
+    probabilities = np.empty_like(scores.probabilities)
+    variances = np.zeros((strata.max() + 1, len(part.causes)))
+    for stratum in np.unique(strata).tolist():
+        rows = np.flatnonzero(strata == stratum)
+        own, own_scores = inputs.take(rows), scores.take(rows)
+        shift = result.shifts[stratum] = Shift.measure(part, own, own_scores)
+        probabilities[rows] = adjusted = shift.adjust(part, own, own_scores)
+        variances[stratum] = shift.root_variances(part, own_scores, adjusted.mean(axis=0))
+    known = np.zeros(len(records), dtype=bool)
+    if sample:
+        new = sorted(set(sample.causes).difference(part.causes))
+        result.causes += new
+        labels = np.array([result.causes.index(cause) for cause in sample.causes])
+        own = part.encode(sample)
+        own_scores = part.score(own)
+        twins = _twins(records.ids, scores, sample.ids, own_scores)
+        known = twins >= 0
+        of_sample = Shift.measure(part, inputs, scores).adjust(part, own, own_scores)
+        of_sample[twins[known]] = probabilities[known]
+        probabilities, of_sample = (
+            normalise(np.pad(each, ((0, 0), (0, len(new))), constant_values=UNKNOWN_CAUSE))
+            for each in (probabilities, of_sample)
+        )
+        variances, shares = (
+            np.pad(variances, ((0, 0), (0, len(new))), "mean"),
+            normalise(np.bincount(strata).astype(float)),
+        )
+        probabilities, left = calibrate(probabilities, shares @ variances, of_sample, labels)
+        probabilities[known] = np.eye(len(result.causes))[labels[twins[known]]]
+        # The sample covers all strata, so it says less about any one of them.
+        variances += shares[:, None] * (left - variances)
+    for rows in _members(groups):
+        own_variances = variances[strata[rows[0]]] * (1 - known[rows].mean()) ** 2
+        draws = draw(probabilities[rows], own_variances, random)
+        result.estimates.append(Estimate(probabilities[rows].mean(axis=0), draws=draws))
+    return result
+
+
+def _twins(ids: Strings, scores: Scores, sample_ids: Strings, sample_scores: Scores) -> Ints:
+    """Each death's row in the sample, or -1. IDs can recur, so it must be scored alike too."""
+    places = {name: row for row, name in enumerate(sample_ids)}
+    twins = np.array([places.get(name, -1) for name in ids])
+    gaps = np.abs(sample_scores.probabilities[twins] - scores.probabilities).max(axis=1)
+    return np.where(gaps < 1e-4, twins, -1)
+
+
+def published_groups(
+    part: Part, records: Records, groups: Ints, random: np.random.Generator
+) -> Grouped:
+    """The method's own fractions, with its own draws or else those of a bootstrap."""
+    learner: Any = next(iter(part.learners.values()))
+    inputs, causes = part.encode(records), list(part.causes)
+    if hasattr(learner, "fractions_by"):
+        estimates, scores = learner.fractions_by(inputs, groups)
+        return Grouped(causes, scores.statuses, estimates, diagnostics=learner.diagnostics)
+    scores = part.score(inputs)
+    estimates = [_bootstrapped(learner, inputs, scores, rows, random) for rows in _members(groups)]
+    return Grouped(causes, scores.statuses, estimates)
+
+
+def _bootstrapped(
+    learner: Learner, inputs: Inputs, scores: Scores, rows: Ints, random: np.random.Generator
+) -> Estimate:
+    def of(chosen: Ints) -> Estimate:
+        return learner.fractions(inputs.take(chosen), scores.take(chosen))
+
+    draws = [of(random.choice(rows, len(rows))).fractions for _ in range(BOOTSTRAPS)]
+    return replace(of(rows), draws=np.array(draws))

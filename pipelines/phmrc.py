@@ -1,0 +1,92 @@
+"""The PHMRC deaths, their splits, and fits that all the accuracy benchmarks share."""
+
+import argparse
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from narrative.ensemble.card import markdown_table
+from narrative.ensemble.model import Model
+from narrative.ensemble.training import fit_model
+from narrative.records.reader import read
+from narrative.records.records import MODULES, Records
+from narrative.runtime.parallel import Compute, run_tasks
+from narrative.runtime.settings import Settings
+from narrative.validation.protocols import Split, splits
+
+ANSWERS = {
+    "adult": "adult_indicators.csv",
+    "child": "child_release.csv",
+    "neonate": "neonate_release.csv",
+}
+SET_ASIDE = "set-aside"
+
+
+@cache
+def _deaths(folder: Path, module: str) -> Records:
+    return read(folder / "narratives.csv", module=module, join=folder / ANSWERS[module])
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One split of one module."""
+
+    module: str
+    name: str
+    train: Records
+    test: Records
+    work: Path
+
+    def fit(self, settings: Settings, variant: str, train: Records | None = None) -> Model:
+        """Runs of one variant must differ only in their learners, since they share their fits."""
+        work = self.work / variant
+        work.mkdir(parents=True, exist_ok=True)
+        return fit_model(train or self.train, "ensemble", settings, work=work)
+
+
+@dataclass(frozen=True)
+class Study:
+    data: Path
+    work: Path
+    modules: Sequence[str]
+    splits: int
+    workers: int | None
+
+    @classmethod
+    def from_arguments(cls, parser: argparse.ArgumentParser) -> tuple["Study", argparse.Namespace]:
+        parser.add_argument("data", type=Path, help="the folder of the PHMRC files")
+        parser.add_argument(
+            "--work",
+            type=Path,
+            default=Path("results/fits"),
+            help="where fits are kept; empty it after changing a learner",
+        )
+        parser.add_argument("--modules", nargs="+", choices=MODULES, default=MODULES)
+        parser.add_argument("--splits", type=int, default=5)
+        parser.add_argument("--workers", type=int)
+        given = parser.parse_args()
+        return cls(given.data, given.work, given.modules, given.splits, given.workers), given
+
+    def trials(self, module: str, protocol: str) -> list[Trial]:
+        deaths = _deaths(self.data, module)
+        if protocol == SET_ASIDE:  # the fifth on which no design was chosen
+            fifth = deaths.ids.astype(int) % 5 == 0
+            made = [Split(SET_ASIDE, np.flatnonzero(~fifth), np.flatnonzero(fifth))]
+        else:
+            made = splits(deaths, protocol, self.splits)
+        return [
+            Trial(module, name, deaths.take(train), deaths.take(test), self.work / module / name)
+            for name, train, test in made
+        ]
+
+    def each(self, function: Callable[[Trial], Any], module: str, protocol: str) -> list[Any]:
+        trials = self.trials(module, protocol)
+        return list(run_tasks(function, trials, Compute(self.workers), module, len(trials)))
+
+
+def show(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n## {title}\n\n{markdown_table(header, rows)}", flush=True)
