@@ -56,5 +56,5 @@ def test_predicting_one_death_loads_no_training_library_and_no_worker_pool(tmp_p
     data.write_text("id,narrative\n1,He fell into the river and drowned.\n")
     loaded = modules_loaded_by("predict", data, "--out", tmp_path / "causes.csv")
     assert "pandas" in loaded
-    heavy = {"pytorch_lightning", "mlflow", "sklearn", "matplotlib", "scipy.stats", "joblib"}
-    assert not loaded & heavy
+    heavy = {"pytorch_lightning", "mlflow", "sklearn", "matplotlib", "scipy.stats", "torch"}
+    assert not loaded & {*heavy, "joblib"}
