@@ -1,6 +1,6 @@
 """Compare our explanations with stock LIME's on the same model: speed, agreement and deletion.
 
-    python pipelines/benchmark_explain.py DATA [--model MODEL] [--deaths N]
+    python -m pipelines.benchmark_explain FILE [--model MODEL] [--deaths N]
 
 Both explain bare narratives, on one thread, and are timed in CPU seconds.
 """
@@ -98,7 +98,7 @@ def measure(model: Model, texts: list[str]) -> str:
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
 @click.option("--model", "name", default="phmrc", show_default=True)
-@click.option("--deaths", default=100, show_default=True)
+@click.option("--deaths", default=200, show_default=True)
 @click.option("--seed", default=0, show_default=True, help="Chooses the narratives.")
 def main(data: Path, name: str, deaths: int, seed: int) -> None:
     model = narrative.load(name)

@@ -127,7 +127,7 @@ def _fit(surrogate: Surrogate) -> Fit:
     return Fit(
         baseline=round(surrogate.baseline, _DECIMALS),
         intercept=round(surrogate.intercept, _DECIMALS),
-        estimate=round(surrogate.intercept + surrogate.weights.sum(), _DECIMALS),
+        estimate=round(surrogate.estimate, _DECIMALS),
         r2=round(surrogate.r2, 3),
         samples=surrogate.samples,
         exact=surrogate.exact,

@@ -15,7 +15,7 @@ from narrative.runtime.arrays import Flags, Floats, normalise, softmax
 
 LEADING = 5  # the weights that must settle
 SETTLED = 0.95  # the expected share of them that is right when sampling stops
-ROUNDS = 2  # each doubles the sample
+ROUNDS = 3  # each doubles the sample
 EXACT_UP_TO = 8  # words or answers; scoring every variant then costs no more than sampling
 BATCH = 512  # variants in one call of the model, which bounds the memory
 
@@ -28,6 +28,8 @@ _RIDGE = 0.01
 
 
 class Features(Protocol):
+    most: int | None  # how many the surrogate keeps; None for all
+
     def __len__(self) -> int: ...
 
     def defined(self, variants: Flags) -> Flags:
@@ -41,6 +43,7 @@ class Surrogate:
     errors: Floats  # the standard error of each weight
     baseline: float
     intercept: float
+    estimate: float
     r2: float
     samples: int
     exact: bool
@@ -89,10 +92,18 @@ class _Regression:
         self.columns = np.column_stack([np.ones(len(columns)), columns])
         penalty = _RIDGE * np.eye(self.columns.shape[1])
         self.weighted = self.columns.T if closeness is None else self.columns.T * closeness
-        self.inverse = np.linalg.inv(self.weighted @ self.columns + penalty)
+        self.gram = self.weighted @ self.columns + penalty
+        self.inverse = np.linalg.inv(self.gram)
 
     def solve(self, targets: Floats) -> Floats:
         return self.inverse @ (self.weighted @ targets)
+
+    def narrowed(self, line: Floats, most: int | None) -> Floats:
+        """The best fit to `line` with its constant and its `most` largest weights alone."""
+        kept = np.append(0, 1 + np.argsort(-np.abs(line[1:]), kind="stable")[:most])
+        short = np.zeros_like(line)
+        short[kept] = np.linalg.solve(self.gram[np.ix_(kept, kept)], self.gram[kept] @ line)
+        return short
 
 
 class _StandIn:
@@ -142,8 +153,8 @@ def _stability(weights: Floats, errors: Floats, random: np.random.Generator) -> 
     return float(np.isin(np.argsort(-redrawn, axis=1)[:, :LEADING], leaders).mean())
 
 
-def _lime(design: Floats, targets: Floats, closeness: Floats) -> tuple[float, Floats]:
-    """The intercept and the weights for the first cause."""
+def _lime(design: Floats, targets: Floats, closeness: Floats) -> Floats:
+    """The intercept, then the weights for the first cause."""
     from lime.lime_base import LimeBase
     from sklearn import config_context
     from sklearn.linear_model import Ridge
@@ -153,7 +164,7 @@ def _lime(design: Floats, targets: Floats, closeness: Floats) -> tuple[float, Fl
         intercept, pairs, _, _ = lime.explain_instance_with_data(
             design, targets, closeness, 0, design.shape[1], "none", Ridge(_RIDGE)
         )
-    return float(intercept), np.array([weight for _, weight in sorted(pairs)])
+    return np.array([intercept, *(weight for _, weight in sorted(pairs))])
 
 
 def fit_surrogate(
@@ -183,21 +194,26 @@ def fit_surrogate(
             spare = (len(variants) - size - 1) ** 2 / len(variants)
             noise = np.sum((targets[:, 0] - linear.columns @ line) ** 2) / spare
             errors = np.sqrt(noise * np.diag(linear.inverse)[1:])
-            if (stability := _stability(line[1:], errors, random)) >= SETTLED:
+            leading = stand_in.linear.narrowed(line, features.most)[1:]
+            if (stability := _stability(leading, errors, random)) >= SETTLED:
                 break
         closeness = np.ones(len(variants))
 
     design, truth = _design(features, variants), probabilities[:, ranks[0]]
-    intercept, weights = _lime(design, targets, closeness)
+    line = _lime(design, targets, closeness)
+    # Stock LIME refits its leading words alone. On so few variants that would bring the noise back.
+    short = line if exact else stand_in.linear.narrowed(line, features.most)
+    intercept, weights = float(short[0]), short[1:]
     contrasts = _Regression(design, closeness).solve(targets[:, 1])[1:]
     missed = np.average((truth - intercept - design @ weights) ** 2, weights=closeness)
     spread = np.cov(truth, aweights=closeness, ddof=0)
     return Surrogate(
-        weights,
+        np.where(weights != 0, weights, line[1:]),
         contrasts,
         errors,
         baseline=float(scorer(nothing)[0, ranks[0]]),
         intercept=intercept,
+        estimate=float(short.sum()),
         r2=max(0.0, float(1 - missed / spread)) if spread > 1e-12 else 1.0,
         samples=len(scorer.known),
         exact=exact,

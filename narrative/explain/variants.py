@@ -52,6 +52,8 @@ class WordVariants:
     count too, and the text is rewritten.
     """
 
+    most: int | None = 10  # LimeTextExplainer's default
+
     def __init__(self, death: Inputs, vocabulary: Vocabulary, original: bool) -> None:
         self.death, self.vocabulary, self.original = death, vocabulary, original
         self.text, most = death.narratives[0], vocabulary.normaliser.settings.max_tokens
@@ -115,6 +117,8 @@ class WordVariants:
 
 class AnswerVariants:
     """A question's items and its number are blanked together. Those in `fixed` never are."""
+
+    most: int | None = None
 
     def __init__(self, death: Inputs, rules: ItemRules, fixed: set[str]) -> None:
         self.death = death

@@ -137,7 +137,7 @@ def verdicts(model: Model, records: Records) -> Iterator[Explanation]:
     """Each death's causes, votes and conflict flag, without the slow weighing of its evidence."""
     check_explainable(model)
     for chunk in chunks(records, _CHUNK):
-        deaths, found = Deaths(model, chunk), {}
+        deaths, found = Deaths(model, chunk), dict[int, Explanation]()
         for part, rows, own in model.by_part(chunk):
             opinions = Opinions(part, part.encode(own))
             found |= {row: deaths.verdict(row, opinions, at) for at, row in enumerate(rows)}

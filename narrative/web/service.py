@@ -3,7 +3,7 @@
 import glob
 import json
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -67,7 +67,7 @@ def create_app(model: Model, token: str | None = None, names: Sequence[str] = ()
     card = model.describe() | {"fingerprint": model.fingerprint, "questions": questions}
 
     def read(deaths: list[Death]) -> Records:
-        rows = [death.model_dump(exclude_unset=True) for death in deaths]
+        rows: list[Mapping[str, Any]] = [death.model_dump(exclude_unset=True) for death in deaths]
         given = set().union(*(death.model_extra or () for death in deaths))
         # Naming the model's questions lets numbers and categories through, as --symptoms does.
         answers = [glob.escape(name) for name in given if key(name) in asked]

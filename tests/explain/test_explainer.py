@@ -119,7 +119,7 @@ def test_interva_is_explained_by_symptoms_and_not_by_age_or_sex(reference):
     model = narrative.load("interva5", hiv="h", malaria="h")
     [death] = explain(model, narrative.read(reference / "interva5" / "randomva5.csv").take([0]))
     assert (death.cause, death.answers[0].column) == ("Stroke", "i263b")
-    assert "paraly" in death.answers[0].question.lower()
+    assert "swallowing liquids" in death.answers[0].question.lower()
     assert not [own for own in death.answers if own.column.startswith(("i019", "i022"))]
 
 
@@ -140,3 +140,19 @@ def test_answers_of_every_kind_are_put_in_words():
     )
     expected = {"a": "Yes", "b": "No", "days": "14", "kg": "2.3", "rash": "face, trunk"}
     assert given_answers(records, 0) == expected
+
+
+def test_a_learner_of_the_original_text_is_explained_by_words_that_only_it_knows(
+    model, monkeypatch
+):
+    part = next(iter(model.parts.values()))
+    learner = part.learners[part.text_learners[0]]
+
+    def spanish(inputs):
+        drowned = np.array(["ahogó" in text for text in inputs.narratives])
+        return np.where(drowned[:, None], [0.97, 0.01, 0.01, 0.01], 0.25)
+
+    monkeypatch.setattr(type(learner), "reads_original", True)
+    monkeypatch.setattr(learner, "predict_proba", spanish)
+    [death] = explain(model, ["Ayer se ahogó pescando"])
+    assert (death.cause, death.words[0].word) == ("Drowning", "ahogó")

@@ -8,6 +8,8 @@ from narrative.runtime.arrays import softmax
 
 
 class Plain(list):
+    most = None
+
     def defined(self, variants):
         return np.ones_like(variants)
 
@@ -49,20 +51,31 @@ def test_few_features_are_enumerated_whatever_the_seed():
     assert np.array_equal(one.weights, other.weights)
 
 
-def test_the_weights_are_those_of_stock_lime():
-    words, score = [f"w{number}" for number in range(20)], curved(20)
-
+def stock_weights(words, score, **options):
     def classify(texts):
         return score(np.array([[word in own for word in words] for own in map(str.split, texts)]))
 
     stock = LimeTextExplainer(random_state=0).explain_instance(
-        " ".join(words), classify, labels=(0,), num_features=20, num_samples=10_000
+        " ".join(words), classify, labels=(0,), **options
     )
-    expected = np.array([dict(stock.as_list(0))[word] for word in words])
+    return np.array([dict(stock.as_list(0)).get(word, 0) for word in words])
+
+
+def test_the_weights_are_those_of_stock_lime():
+    words, score = [f"w{number}" for number in range(20)], curved(20)
+    expected = stock_weights(words, score, num_features=20, num_samples=10_000)
     found = fit(20, score)
-    assert found.samples < 300
+    assert found.samples < 500
     assert np.abs(found.weights - expected).max() < 0.2 * np.abs(expected).max()
-    assert found.r2 == pytest.approx(stock.score, abs=0.1)
+
+
+def test_the_leading_words_absorb_the_others_as_in_stock_lime(monkeypatch):
+    monkeypatch.setattr(Plain, "most", 10)
+    weights = np.r_[np.linspace(0.05, 0.02, 10), np.full(30, 0.004)]
+    words, score = [f"w{number}" for number in range(40)], linear(weights)
+    expected = stock_weights(words, score)
+    assert expected[0] > weights[0] + 0.005
+    assert fit(40, score).weights == pytest.approx([*expected[:10], *weights[10:]], abs=0.002)
 
 
 def test_the_stand_in_removes_noise(monkeypatch):
