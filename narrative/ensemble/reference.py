@@ -10,7 +10,7 @@ import numpy as np
 
 from narrative.learners.answers import cause_means, discriminant
 from narrative.learners.base import Task
-from narrative.learners.cues import cue_evidence, cue_table
+from narrative.learners.cues import cue_features, cue_table
 from narrative.learners.inputs import PROFILE_SIZE, Inputs
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, Strings, softmax
 
@@ -26,9 +26,9 @@ PROFILE, ANSWERS, CUES, WORDS = range(4)  # the kinds of feature
 def features(reference: Arrays, inputs: Inputs) -> Floats:
     blocks = [inputs.profile, np.nan_to_num(inputs.items), np.nan_to_num(inputs.quantities)]
     if "cues" in reference:
-        strong, weak = cue_evidence(inputs.tokens, reference["cues"])
+        cues = cue_features(inputs.tokens, reference["cues"])
         counts = inputs.tokens.counts(len(reference["cues"]))
-        blocks += [strong, weak / 2, counts[:, reference["words"]].toarray() > 0]
+        blocks += [cues, counts[:, reference["words"]].toarray() > 0]
     return np.hstack(blocks, dtype=np.float32)
 
 

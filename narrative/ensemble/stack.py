@@ -12,7 +12,7 @@ from narrative.learners.logit import apply_logit, fit_logit
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints
 
 FLOOR = 1e-6
-CAUSE_PENALTY = 100.0
+CAUSE_PENALTY = 500.0
 
 
 def _evidence(votes: Sequence[Floats]) -> Floats:

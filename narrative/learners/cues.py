@@ -40,6 +40,12 @@ def cue_evidence(tokens: Sequences, table: Flags) -> Floats:
     return np.log1p(counts).reshape(len(tokens), *table.shape[1:]).transpose(1, 0, 2)
 
 
+def cue_features(tokens: Sequences, table: Flags) -> Floats:
+    """The same evidence as columns, for a learner with other features. A weak cue counts half."""
+    strong, weak = cue_evidence(tokens, table)
+    return np.hstack([strong, weak / 2])
+
+
 class Cues(Learner):
     reads_text = True
 

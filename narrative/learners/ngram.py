@@ -3,7 +3,9 @@
 import numpy as np
 from scipy import sparse
 
+from narrative.learners.answers import answer_features, cause_means
 from narrative.learners.base import Learner
+from narrative.learners.cues import cue_features, cue_table
 from narrative.learners.inputs import Inputs
 from narrative.learners.ridge import fit_ridge, ridge_probabilities
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints
@@ -13,6 +15,7 @@ PAIR_NARRATIVES = 3
 PAIR_WEIGHT = 0.8
 PROFILE_WEIGHT = 0.7
 CHARACTER_WEIGHT = 0.5
+ANSWER_WEIGHT = 2.0
 PENALTY = 6.0
 
 
@@ -58,29 +61,47 @@ class Ngram(Learner):
 
     reads_text = True
 
+    def _others(self, inputs: Inputs) -> Floats:
+        """The features beside the text."""
+        return PROFILE_WEIGHT * inputs.profile
+
     def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:
         from sklearn.feature_extraction.text import TfidfVectorizer
 
         words = self.task.words
-        terms = fit_terms(inputs.tokens, len(words))
-        weights = term_weights(inputs.tokens, terms)
+        self.state |= fit_terms(inputs.tokens, len(words))
+        weights = term_weights(inputs.tokens, self.state)
         # A negated word is spelt backwards, so that it shares nothing with the plain word.
         spelt = [word[::-1] if " " in word else word for word in words]
         grams = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), min_df=2, dtype=np.float32)
         characters = CHARACTER_WEIGHT * sparse.csr_array(grams.fit_transform(spelt))
-        blocks = [weights, PROFILE_WEIGHT * inputs.profile, weights[:, : len(words)] @ characters]
+        blocks = [weights, self._others(inputs), weights[:, : len(words)] @ characters]
         features = sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
         fitted, bias = fit_ridge(features, labels, len(self.task.causes), PENALTY)
         ends = np.cumsum([block.shape[1] for block in blocks[:-1]])
-        by_term, by_profile, by_character = np.split(fitted, ends)
+        by_term, by_other, by_character = np.split(fitted, ends)
         by_term[: len(words)] += characters @ by_character
-        self.state = terms | {
-            "terms": by_term,
-            "profile": PROFILE_WEIGHT * by_profile,
-            "bias": bias,
-        }
+        self.state |= {"terms": by_term, "others": by_other, "bias": bias}
 
     def predict_proba(self, inputs: Inputs) -> Floats:
         state = self.state
         scores = term_weights(inputs.tokens, state) @ state["terms"]
-        return ridge_probabilities(scores + inputs.profile @ state["profile"] + state["bias"])
+        return ridge_probabilities(scores + self._others(inputs) @ state["others"] + state["bias"])
+
+
+class JointNgram(Ngram):
+    """The same, with the cues and the answers in the one linear model."""
+
+    reads_answers = True
+
+    def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:
+        answers = answer_features(inputs)
+        between = cause_means(answers, labels, len(self.task.causes), pull=5).std(axis=0)
+        scales = between / (answers.std(axis=0) + 0.05) ** 1.5
+        scales *= ANSWER_WEIGHT / (np.sqrt((answers * scales).var(axis=0).sum()) or 1)
+        self.state = {"cues": cue_table(self.task), "scales": scales.astype(np.float32)}
+        super().fit(inputs, labels, seed)
+
+    def _others(self, inputs: Inputs) -> Floats:
+        cues = cue_features(inputs.tokens, self.state["cues"])
+        return np.hstack([cues, answer_features(inputs) * self.state["scales"]])

@@ -17,6 +17,7 @@ LEARNERS = {
     "trees": "answers:Trees",
     "perceptron": "networks.perceptron:Perceptron",
     "joint": "networks.perceptron:Joint",
+    "joint-ngram": "ngram:JointNgram",
     "interva": "expert.trained:TrainedInterVA",
     "insilicova": "expert.trained:TrainedInSilicoVA",
     "tariff": "classic.tariff:Tariff",

@@ -89,7 +89,7 @@ class Vocabulary:
         flags[: len(_RESERVED)] = False
         return flags
 
-    def _resolve(self, codes: Sequences, governors: Ints) -> Ints:
+    def resolve(self, codes: Sequences, governors: Ints) -> Ints:
         """The ID of each code, or 0 where the model does not see it."""
         ids = np.maximum(codes.ids, 0)
         ids = np.where(governors >= 0, self._negated_ids[ids], ids)
@@ -99,13 +99,6 @@ class Vocabulary:
         ids[places > self.normaliser.settings.max_tokens] = 0
         return ids
 
-    @property
-    def _reader(self) -> Reader:
-        return self.reader
-
-    def resolve(self, codes: Sequences) -> Ints:
-        return self._resolve(codes, negators(codes))
-
     def _foreign(self, codes: Sequences) -> Flags:
         words, unknown = codes.count(codes.ids != PUNCTUATION), codes.count(codes.ids == UNKNOWN)
         grammar = words - codes.count(codes.ids >= UNKNOWN)
@@ -114,14 +107,14 @@ class Vocabulary:
 
     def encode(self, texts: Iterable[str]) -> Sequences:
         codes = self.reader.codes(texts)
-        ids = self.resolve(codes)
+        ids = self.resolve(codes, negators(codes))
         return Sequences(ids, codes.starts).keep(ids > 0)
 
     def tokens(self, text: str) -> list[Token]:
         """What `encode` gives for one narrative, with offsets in the original."""
         codes = self.reader.codes([text])
         governors = negators(codes)
-        ids, spans = self._resolve(codes, governors), list(self.reader.spans(text))
+        ids, spans = self.resolve(codes, governors), list(self.reader.spans(text))
         found = []
         for place in np.flatnonzero(ids):
             (_, start, end), cue = spans[place], governors[place]

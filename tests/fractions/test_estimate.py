@@ -72,15 +72,16 @@ def test_copies_of_records_are_not_drift(weak):
     assert shift(weak, deaths.take(np.repeat(np.arange(100), 30))).foreign == 0
 
 
-def test_intervals_cover_the_truth_and_are_informative(weak):
+def test_intervals_cover_the_truth_and_are_informative():
     random, covered, widths = np.random.default_rng(0), [], []
-    for seed in range(10, 35):
+    for seed in range(10, 35):  # the model's own error counts too, so each has a new model
+        weak = fit_model(population(3000, TRAINING, 100 + seed), "linear", TINY)
         deaths = population(800, random.dirichlet(np.ones(4)), seed)
         own = table(weak, deaths)
         covered += [*((own["lower"] <= truth(deaths)) & (truth(deaths) <= own["upper"]))]
         widths += [*(own["upper"] - own["lower"])]
     assert np.mean(covered) >= 0.9
-    assert np.mean(widths) < 0.2
+    assert np.mean(widths) < 0.7 / 2  # 0.7 is the width before any death is read
 
 
 def test_local_labels_beat_no_labels_and_the_labels_alone(weak):

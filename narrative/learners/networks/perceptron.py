@@ -4,13 +4,12 @@ import numpy as np
 
 from narrative.learners.answers import answer_features, cause_means
 from narrative.learners.base import Learner
-from narrative.learners.cues import cue_evidence, cue_table
+from narrative.learners.cues import cue_features, cue_table
 from narrative.learners.inputs import Inputs
 from narrative.learners.ngram import fit_terms, term_weights
 from narrative.runtime.arrays import Arrays, Floats, Ints, softmax
 
 VECTOR_WEIGHT = 0.15
-CUE_WEIGHTS = np.array([1, 0.5], dtype=np.float32)
 
 
 def relevance(features: Floats, labels: Ints, causes: int) -> Floats:
@@ -65,6 +64,6 @@ class Joint(Perceptron):
 
     def _features(self, inputs: Inputs) -> tuple[Floats, Floats]:
         vectors = self.state["vectors"]
-        cues = cue_evidence(inputs.tokens, self.state["cues"]) * CUE_WEIGHTS[:, None, None]
+        cues = cue_features(inputs.tokens, self.state["cues"])
         meaning = term_weights(inputs.tokens, self.state)[:, : len(vectors)] @ vectors
-        return np.hstack([answer_features(inputs), *cues]), meaning
+        return np.hstack([answer_features(inputs), cues]), meaning

@@ -24,7 +24,8 @@ class Settings(Section):
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     folds: Annotated[int, Field(ge=2)] = 4
     learners: tuple[str, ...] = (
-        "lstm", "cnn", "dense", "ngram", "cues", "linear", "trees", "perceptron", "joint"
+        "lstm", "cnn", "dense", "ngram", "cues", "linear", "trees", "perceptron", "joint",
+        "joint-ngram",
     )  # fmt: skip
     accelerator: Literal["auto", "cpu", "gpu"] = "auto"
     devices: PositiveInt = 1
