@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
+from hashlib import sha256
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,6 @@ import pandas as pd
 
 import narrative
 from narrative.ensemble.card import markdown_table
-from narrative.jobs.validate import fingerprint
 from narrative.records.records import MODULES, Records
 from narrative.runtime.outputs import whole_file
 
@@ -65,7 +65,7 @@ class Cell:
 
     @property
     def has_words(self) -> bool:
-        """The papers count word items as health-care experience; InSilicoVA's seems to lack them."""
+        """Word items count as health-care experience. InSilicoVA's paper seems to lack them."""
         usual = self.hce and self.module != "adult" and self.method != "insilicova"
         return usual if self.words is None else self.words
 
@@ -102,7 +102,8 @@ class Comparison:
         records = deaths(self.folder, cell.module, cell.hce, cell.has_words)
         settings = narrative.load_settings({"classic": cell.settings})
         splits, draws = cell.design or DESIGNS[cell.method]
-        name = fingerprint(records, settings, splits, draws)[:12]
+        used = settings.model_dump_json(include={"seed", "classic", "expert"})
+        name = sha256(f"{records.digest()} {used} {splits} {draws}".encode()).hexdigest()[:12]
         out = self.work / f"{cell.method}-{cell.module}-{name}"
         if not (kept := out.with_suffix(".json")).exists():
             start = time.process_time()
@@ -132,12 +133,19 @@ class Comparison:
         return markdown_table(["Method", "Splits x draws", *map(str.title, MODULES)], rows)
 
     def words_table(self) -> str:
-        cases = [("tariff", "adult"), ("ssp", "adult"), ("forest", "adult")]
-        cases += [("insilicova", "child"), ("insilicova", "neonate")]
+        top = {"models": "per-cause", "top_items": 40, "prior": "uniform", "cluster_size": 10}
+        cases = [
+            *((f"`{method}`", Cell(method, "adult")) for method in ("tariff", "forest", "ssp")),
+            (
+                "SSP on the top 40 items",
+                Cell("symptom-pattern", "adult", True, None, {"symptom_pattern": top}, (25, 20)),
+            ),
+            *(("`insilicova`", Cell("insilicova", module)) for module in ("child", "neonate")),
+        ]
         rows = [
-            [f"`{method}`", module]
-            + [shown(self.measure(Cell(method, module, words=words))) for words in (False, True)]
-            for method, module in cases
+            [label, cell.module]
+            + [shown(self.measure(replace(cell, words=words))) for words in (False, True)]
+            for label, cell in cases
         ]
         return markdown_table(["Method", "Module", "Without word items", "With"], rows)
 

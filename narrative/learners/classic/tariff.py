@@ -102,7 +102,7 @@ class Tariff(ClassicLearner):
         allowed = (ranks <= self.state["worst_ranks"]) & (scores > self.state["least_score"])
         allowed &= self.state["possible"][_sex_codes(inputs)]
         last = self.state["ranks"].max()
-        return 1 / (ranks + last * ~allowed), allowed.any(axis=1)
+        return 1 / (ranks + last * ~allowed), allowed.sum(axis=1) > 0
 
 
 def _sex_codes(inputs: Inputs) -> Ints:
