@@ -90,9 +90,10 @@ def measure(protocol: str, trial: Trial) -> list[Row]:
         truth = np.bincount(labels[chosen], minlength=len(causes)) / len(chosen)
         own, own_scores = inputs.take(chosen), scores.take(chosen)
         shifts: dict[Any, Shift] = {"default": Shift.measure(part, own, own_scores)}
-        for point in GRID if protocol == "site" else ():
-            constants = zip(("half_drift", "portable_share", "site_error"), point, strict=True)
-            shifts[point] = replace(shifts["default"], **dict(constants))
+        for half, share, error in GRID if protocol == "site" else ():
+            shifts[half, share, error] = replace(
+                shifts["default"], half_drift=half, portable_share=share, site_error=error
+            )
         found = {"training mix, intervals": judge(truth, part.prior, *unread)}
         for name, shift in shifts.items():
             adjusted = shift.adjust(part, own, own_scores)

@@ -88,6 +88,7 @@ def _separate(
     values: Floats, labels: Ints, places: Ints, pull: Floats, sites: int
 ) -> tuple[Floats, Floats]:
     """Fit each value as its cause's mean plus its site's effect, by turns."""
+    effects: Floats
     effects, shares = (
         np.zeros((sites, values.shape[1])),
         np.bincount(places, None, sites) / len(places),

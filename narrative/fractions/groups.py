@@ -73,10 +73,10 @@ def stacked_groups(
         probabilities[known] = np.eye(len(result.causes))[labels[twins[known]]]
         # The sample covers all strata, so it says less about any one of them.
         variances += shares[:, None] * (left - variances)
-    for rows in _members(groups):
-        own_variances = variances[strata[rows[0]]] * (1 - known[rows].mean()) ** 2
-        draws = draw(probabilities[rows], own_variances, random)
-        result.estimates.append(Estimate(probabilities[rows].mean(axis=0), draws=draws))
+    for group in _members(groups):
+        own_variances = variances[strata[group[0]]] * (1 - known[group].mean()) ** 2
+        draws = draw(probabilities[group], own_variances, random)
+        result.estimates.append(Estimate(probabilities[group].mean(axis=0), draws=draws))
     return result
 
 

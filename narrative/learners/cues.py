@@ -35,7 +35,7 @@ def cue_table(task: Task) -> Flags:
 def cue_evidence(tokens: Sequences, table: Flags) -> Floats:
     """Strengths by deaths by causes: the damped number of cues."""
     flat = table.reshape(len(table), -1)
-    cues = tokens.keep(flat.any(axis=1)[tokens.ids])
+    cues = tokens.keep((flat.sum(axis=1) > 0)[tokens.ids])
     counts = cues.counts(len(table)).sqrt() @ flat.astype(np.float32)
     return np.log1p(counts).reshape(len(tokens), *table.shape[1:]).transpose(1, 0, 2)
 

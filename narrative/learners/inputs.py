@@ -60,7 +60,7 @@ class Inputs:
 
     @property
     def answered(self) -> Flags:
-        return ~np.isnan(self.items).all(axis=1)
+        return np.asarray(~np.isnan(self.items).all(axis=1))
 
 
 def encode_profile(sexes: Strings, ages: Floats) -> Floats:

@@ -30,6 +30,6 @@ def pieces(chunk: str, clean: bool) -> Iterator[tuple[str, int, int]]:
     for match in _PIECES.finditer(chunk):
         if match["word"]:
             word = unicodedata.normalize("NFKC", match["word"]).lower().replace("\u2019", "'")
-            yield word.removesuffix("'s"), *match.span()
+            yield word.removesuffix("'s"), match.start(), match.end()
         elif match["stop"]:
-            yield STOP, *match.span()
+            yield STOP, match.start(), match.end()
