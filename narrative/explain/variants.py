@@ -57,7 +57,7 @@ class WordVariants:
     def __init__(self, death: Inputs, vocabulary: Vocabulary, original: bool) -> None:
         self.death, self.vocabulary, self.original = death, vocabulary, original
         self.text, most = death.narratives[0], vocabulary.normaliser.settings.max_tokens
-        codes = vocabulary._reader.codes([self.text])
+        codes = vocabulary.reader.codes([self.text])
         self.codes = codes.keep(np.cumsum(codes.ids > UNKNOWN) <= most)  # the rest is never read
         self.phrases: list[Phrase] = []
         self._numbers: dict[tuple[str, bool], int] = {}
@@ -66,10 +66,10 @@ class WordVariants:
         self._letters = np.full(len(self.text), _STAYS)  # and of each character
 
         ids, governors = self.codes.ids, negators(self.codes)
-        read = vocabulary._resolve(self.codes, governors) > 0
+        read = vocabulary.resolve(self.codes, governors) > 0
         if original:
             read |= (ids >= UNKNOWN) & (np.cumsum(ids >= UNKNOWN) <= most)
-        spans, in_reach = list(vocabulary._reader.spans(self.text)), False
+        spans, in_reach = list(vocabulary.reader.spans(self.text)), False
         for place, (code, cue) in enumerate(zip(ids.tolist(), governors.tolist(), strict=True)):
             word, start, end = spans[place]
             in_reach = code == NEGATION or (in_reach and code != PUNCTUATION)
@@ -106,7 +106,7 @@ class WordVariants:
         copies = _copies(self.death, len(variants))
         codes = self.codes.take(np.zeros(len(variants), dtype=np.int64))
         codes = codes.keep(_spread(variants, self._owners).ravel())
-        ids = self.vocabulary._resolve(codes, negators(codes))
+        ids = self.vocabulary.resolve(codes, negators(codes))
         tokens = replace(codes, ids=ids).keep(ids > 0)
         if not self.original:
             return replace(copies, tokens=tokens)

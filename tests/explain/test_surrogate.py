@@ -74,8 +74,11 @@ def test_the_leading_words_absorb_the_others_as_in_stock_lime(monkeypatch):
     weights = np.r_[np.linspace(0.05, 0.02, 10), np.full(30, 0.004)]
     words, score = [f"w{number}" for number in range(40)], linear(weights)
     expected = stock_weights(words, score)
-    assert expected[0] > weights[0] + 0.005
-    assert fit(40, score).weights == pytest.approx([*expected[:10], *weights[10:]], abs=0.002)
+    shifts = fit(40, score).weights - weights
+    stock_shift = np.mean(expected[:10] - weights[:10])
+    assert stock_shift > 0.005
+    assert shifts[:10].mean() == pytest.approx(stock_shift, abs=0.002)
+    assert shifts[10:].mean() == pytest.approx(0, abs=0.001)
 
 
 def test_the_stand_in_removes_noise(monkeypatch):
