@@ -92,28 +92,16 @@ def _run(
     plan: Plan,
     settings: Settings,
     compute: Compute,
-    task: tuple[tuple[str, ...], Split],
+    task: tuple[str, Split],
 ) -> str:
-    methods, split = task
+    method, split = task
     train, test = records.take(split.train), records.take(split.test)
-    results: list[Result] = []
-    for method in methods:
-        if all(result.method != method for result in results):
-            with quiet_training(), _naming(method, split):
-                model = fit_model(train, method, settings, compute)
-                results += evaluate(
-                    model, train, test, plan.protocol, plan.draws, settings.seed, split.name
-                )
-    return to_json(results)
-
-
-def _fitted_together(methods: Sequence[str]) -> list[tuple[str, ...]]:
-    """Base learners follow the ensemble, whose fit may already hold them."""
-    if "ensemble" not in methods:
-        return [(method,) for method in methods]
-    others = [method for method in methods if method != "ensemble"]
-    alone = [method for method in others if learner_class(method).published]
-    return [("ensemble", *(m for m in others if m not in alone)), *_fitted_together(alone)]
+    with quiet_training(), _naming(method, split):
+        model = fit_model(train, method, settings, compute)
+        results = evaluate(model, train, test, plan.protocol, plan.draws, settings.seed, split.name)
+    # A learner that is also a named method has a fit of its own, which borrows nothing.
+    others = set(plan.methods) - {method}
+    return to_json([result for result in results if result.method not in others])
 
 
 def run_plan(
@@ -125,9 +113,9 @@ def run_plan(
     )
     # Split by split, so that a method that cannot run on these deaths fails early.
     tasks = {
-        work / f"{number}-{methods[0]}.json": (methods, split)
+        work / f"{number}-{method}.json": (method, split)
         for number, split in enumerate(made)
-        for methods in _fitted_together(plan.methods)
+        for method in plan.methods
     }
     waiting = {file: task for file, task in tasks.items() if not file.exists()}
     if len(waiting) < len(tasks):
@@ -141,4 +129,10 @@ def run_plan(
     for file, text in zip(waiting, finished, strict=True):
         with whole_file(file) as draft:
             draft.write_text(text, "utf-8")
-    return [result for file in tasks for result in from_json(file.read_text("utf-8"))]
+    results = [result for file in tasks for result in from_json(file.read_text("utf-8"))]
+    if not results:
+        raise InputError(
+            "No test death belongs to a module that its training deaths have, so nothing can be "
+            "scored. Give two sites or more the same module, or use --protocol holdout."
+        )
+    return results

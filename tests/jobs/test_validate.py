@@ -1,6 +1,8 @@
 import json
 import shutil
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -69,14 +71,27 @@ def test_sites_are_tested_by_models_that_never_saw_them(deaths, fits, tmp_path):
     assert "Site B" in (tmp_path / "out/report.html").read_text("utf-8")
 
 
-def test_a_base_learner_comes_from_the_ensembles_fit(deaths, fits, tmp_path):
-    settings = TINY.changed(learners=["ngram", "naive-bayes"])
+def test_a_named_learner_scores_the_same_beside_the_ensemble(deaths, fits, tmp_path):
+    def run(*methods):
+        return narrative.validate(
+            deaths, tmp_path / "out", methods, settings, "holdout", 1, compute=SERIAL
+        )
+
+    settings = TINY.changed(learners=["ngram", "linear", "naive-bayes"])
     methods = ["ngram", "ensemble", "naive-bayes"]
-    summary = narrative.validate(
-        deaths, tmp_path / "out", methods, settings, "holdout", 1, compute=SERIAL, train_size=100
-    )
-    assert [(method, len(ids)) for method, ids in fits] == [("ensemble", 100), ("naive-bayes", 100)]
-    assert set(summary) == {*methods, "stacked-naive-bayes"}
+    deaths = replace(deaths, narratives=np.where(np.arange(len(deaths)) % 3, deaths.narratives, ""))
+    summary = run(*methods)
+    assert [method for method, _ in fits] == methods
+    assert set(summary) == {*methods, "linear", "stacked-naive-bayes"}
+    assert summary["ngram"] == run("ngram")["ngram"]
+    assert summary["ngram"]["undetermined"] > summary["ensemble"]["undetermined"]
+
+
+def test_sites_that_share_no_module_are_refused(deaths, tmp_path):
+    modules = np.where(np.arange(len(deaths)) % 2, "adult", "child").astype(object)
+    apart = replace(deaths, modules=modules, sites=modules)
+    with pytest.raises(narrative.InputError, match="nothing can be scored"):
+        narrative.validate(apart, tmp_path / "out", "tariff", protocol="site", compute=SERIAL)
 
 
 def test_a_method_of_fractions_has_no_accuracy(deaths, tmp_path):
