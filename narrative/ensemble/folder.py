@@ -192,6 +192,6 @@ def _expert(name: str, hiv: str | None, malaria: str | None, probbase: Path | No
 
     learner = expert_learner(name, hiv, malaria, probbase)
     task = learner.task
-    encoder = Encoder(None, ItemRules.of_names(task.items))
+    encoder = Encoder(None, ItemRules.of_names(task.items, learner.questions))
     part = Part(task.causes, np.zeros(len(task.causes), dtype=int), encoder, {name: learner})
     return Model(name, task.settings, {ALL: part}, prepare=partial(prepare, learner))
