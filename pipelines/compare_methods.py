@@ -18,11 +18,13 @@ import narrative
 from narrative.ensemble.card import markdown_table
 from narrative.records.records import MODULES, Records
 from narrative.runtime.outputs import whole_file
+from pipelines.tariff_gap import PUBLISHED_BY_CAUSE, ccc_by_cause
 
 FILES = {
     "adult": "adult_indicators.csv",
     "child": "child_release.csv",
     "neonate": "neonate_release.csv",
+    "dar": "adult_release_dar.csv",
 }
 # Splits, and test populations drawn from each.
 DESIGNS = {
@@ -44,7 +46,7 @@ def _uncorrected(*corrected: float) -> tuple[float, ...]:
 
 # (method, health-care experience): CCC, then CSMF accuracy, each for adult, child and neonate.
 # docs/classic-methods.md gives the sources. SSP's neonate figures are for 11 causes, not 6.
-PUBLISHED: dict[tuple[str, bool], tuple[tuple[float | None, ...], ...]] = {
+PUBLISHED: dict[tuple[str, bool], tuple[tuple[Any, ...], ...]] = {
     ("tariff", True): ((0.505, 0.525, 0.451), _uncorrected(0.376, 0.411, 0.531)),
     ("tariff", False): ((0.378, 0.446, 0.423), _uncorrected(0.231, 0.305, 0.492)),
     ("insilicova", True): ((0.341, 0.384, 0.379), _uncorrected(0.139, 0.224, 0.344)),
@@ -62,6 +64,7 @@ class Cell:
     words: bool | None = None  # None: as in the main tables
     settings: dict[str, Any] = field(default_factory=dict)
     design: tuple[int, int] | None = None
+    rebuilt: bool = False  # word items from the narratives, even where the file has its own
 
     @property
     def has_words(self) -> bool:
@@ -71,25 +74,33 @@ class Cell:
 
 
 @cache
-def deaths(folder: Path, module: str, hce: bool, words: bool) -> Records:
-    records = narrative.read(folder / FILES[module], hce=hce, word_items=words)
-    return with_rebuilt_words(records, folder) if words and module == "adult" else records
+def deaths(folder: Path, file: str, hce: bool, words: bool, rebuilt: bool = False) -> Records:
+    records = narrative.read(folder / FILES[file], hce=hce, word_items=words and not rebuilt)
+    if file == "dar":  # a rarer cause has too few test deaths for a CCC
+        sizes = pd.Series(records.causes).value_counts()
+        records = records.take(np.isin(records.causes, sizes.index[sizes >= 10]))
+    if words and (rebuilt or file == "adult"):
+        return with_rebuilt_words(records, folder, file)
+    return records
 
 
-def with_rebuilt_words(adults: Records, folder: Path) -> Records:
-    """The indicator file lacks the word items, so find the release's stems in the narratives."""
+def word_items(records: Records) -> pd.DataFrame:
+    return records.answers.filter(regex="^word_") == 1
+
+
+def with_rebuilt_words(records: Records, folder: Path, file: str) -> Records:
+    """Find the release's stems in the narratives, since the adult indicator file lacks them."""
     from nltk.stem.snowball import EnglishStemmer
 
-    release = narrative.read(folder / "adult_release_dar.csv", word_items=True)
-    names = [name for name in release.answers.columns if name.startswith("word_")]
-    told = narrative.read(folder / "narratives.csv", module="adult")
-    texts = pd.Series(told.narratives, index=told.ids).reindex(adults.ids, fill_value="")
+    names = word_items(deaths(folder, "dar" if file == "adult" else file, True, True)).columns
+    told = narrative.read(folder / "narratives.csv", module="adult" if file == "dar" else file)
+    texts = pd.Series(told.narratives, index=told.ids).reindex(records.ids, fill_value="")
     stem = cache(EnglishStemmer().stem)
     found = [
         {f"word_{stem(w)}" for w in words} for words in texts.str.lower().str.findall("[a-z]+")
     ]
     items = pd.DataFrame([[name in own for name in names] for own in found], columns=names)
-    return replace(adults, answers=adults.answers.join(items.astype(np.float32)))
+    return replace(records, answers=records.answers.join(items.astype(np.float32)))
 
 
 @dataclass(frozen=True)
@@ -99,7 +110,7 @@ class Comparison:
 
     def measure(self, cell: Cell) -> dict[str, Any]:
         """The cell's metrics, which are kept under a hash of its data, settings and design."""
-        records = deaths(self.folder, cell.module, cell.hce, cell.has_words)
+        records = deaths(self.folder, cell.module, cell.hce, cell.has_words, cell.rebuilt)
         settings = narrative.load_settings({"classic": cell.settings})
         splits, draws = cell.design or DESIGNS[cell.method]
         used = settings.model_dump_json(include={"seed", "classic", "expert"})
@@ -149,6 +160,40 @@ class Comparison:
         ]
         return markdown_table(["Method", "Module", "Without word items", "With"], rows)
 
+    def rebuilding_table(self) -> str:
+        """What rebuilding loses, in the files that have the real word items."""
+        rows = []
+        for file in ("child", "neonate", "dar"):
+            real, found = (
+                word_items(deaths(self.folder, file, True, True, rebuilt)).to_numpy()
+                for rebuilt in (False, True)
+            )
+            for method in ("tariff", "ssp"):
+                cells = [
+                    Cell(method, file, words=words, design=(50, 10), rebuilt=rebuilt)
+                    for words, rebuilt in ((False, False), (True, True), (True, False))
+                ]
+                results = [shown(self.measure(cell)) for cell in cells]
+                rows.append([file, f"{found[real].mean():.0%}", f"`{method}`", *results])
+        header = ["Deaths", "Real words found", "Method", "No words", "Rebuilt", "Real"]
+        return markdown_table(header, rows)
+
+    def causes_table(self) -> str:
+        """The adult causes on which Tariff is furthest below its paper."""
+        table = ccc_by_cause(deaths(self.folder, "adult", True, True))
+        table["published"] = pd.Series(PUBLISHED_BY_CAUSE)
+        worst = (table["published"] - table["training"]).nlargest(8).index
+        plain = ccc_by_cause(deaths(self.folder, "adult", False, False)).mean()
+        parts = {
+            **dict(table.loc[worst].iterrows()),
+            "The other causes": table.drop(worst).mean(),
+            "All causes": table.mean(),
+            "All, without health-care experience": [*plain, 100 * PUBLISHED["tariff", False][0][0]],
+        }
+        rows = [[name, *(f"{ccc:.1f}" for ccc in own)] for name, own in parts.items()]
+        header = ["Cause", "Items chosen on training deaths", "On all deaths (leaks)", "Published"]
+        return markdown_table(header, rows)
+
     def readings_table(self) -> str:
         rows = []
         for label, method, settings, design in readings():
@@ -189,7 +234,7 @@ def shown(result: dict[str, Any]) -> str:
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--out", required=True, type=Path, help="Keeps each cell's report for later runs.")
 @click.option("--method", "methods", multiple=True, type=click.Choice(list(DESIGNS)))
-@click.option("--details", is_flag=True, help="Add the tables of word items and other settings.")
+@click.option("--details", is_flag=True, help="Add the tables of gaps and other settings.")
 def main(data: Path, out: Path, methods: tuple[str, ...], details: bool) -> None:
     """DATA holds the folder phmrc/. After a change to a method's code, delete its files in OUT."""
     out.mkdir(parents=True, exist_ok=True)
@@ -198,7 +243,8 @@ def main(data: Path, out: Path, methods: tuple[str, ...], details: bool) -> None
         table = comparison.main_table(methods or tuple(DESIGNS), hce)
         click.echo(f"{title} health-care experience\n\n{table}\n")
     if details:
-        click.echo(f"{comparison.words_table()}\n\n{comparison.readings_table()}")
+        click.echo(f"{comparison.words_table()}\n\n{comparison.rebuilding_table()}\n")
+        click.echo(f"{comparison.causes_table()}\n\n{comparison.readings_table()}")
 
 
 if __name__ == "__main__":
