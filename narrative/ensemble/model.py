@@ -1,8 +1,9 @@
 """A model: one sub-model for each module, and the routing between them."""
 
-from collections.abc import Callable, Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,8 @@ from narrative.runtime.arrays import Arrays, Floats, Ints, Strings, strings
 from narrative.runtime.errors import InputError
 from narrative.runtime.settings import Settings
 from narrative.text.vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
 
 ALL = "all"  # the module of a sub-model that takes deaths of any age
 DECIMALS = 6
@@ -115,8 +118,10 @@ class Model:
                 "death. Use `narrative csmf` with this model, or train another method."
             )
         prior, size = resolve_prior(prior, self.causes), len(records)
-        if prior not in ("training", "uniform") and not all(p.stacked for p in self.parts.values()):
-            raise InputError(f"The {self.method} method has a prior of its own. Leave out --prior.")
+        if prior != "training" and not all(part.follows_prior for part in self.parts.values()):
+            if prior != "uniform":
+                raise InputError(f"The {self.method} method has its own prior. Leave out --prior.")
+            _own_prior_is_kept(self.method)
         result, details = Scores.coded(np.zeros((size, len(self.causes)))), Arrays()
         barred = records.statuses != ""
         for part, rows, own in self.by_part(records):
@@ -172,6 +177,11 @@ class Model:
         return np.array([*map(icd10_of, self.causes), ""], dtype=object)
 
 
+@cache
+def _own_prior_is_kept(method: str) -> None:
+    log.warning("The %s method keeps its own prior, so --prior uniform changes nothing.", method)
+
+
 def leading(probabilities: Floats, count: int) -> list[tuple[Ints, Floats]]:
     """The column and probability at each rank; column -1 once the possible causes run out."""
     left, rows, ranks = probabilities.copy(), np.arange(len(probabilities)), []
@@ -190,5 +200,8 @@ def as_records(deaths: Records | Sequence[str] | pd.DataFrame) -> Records:
         return read(deaths)
     if isinstance(deaths, str | Path):
         raise InputError("Give a list of narratives, or the result of narrative.read(path).")
+    deaths = list(deaths)
+    if deaths and isinstance(deaths[0], Mapping):
+        return read(pd.DataFrame(deaths))
     texts = ["" if pd.isna(text) else str(text) for text in deaths]
     return Records.of(len(texts), narratives=texts)

@@ -52,6 +52,11 @@ class Part:
         return bool(self.stacks)
 
     @property
+    def follows_prior(self) -> bool:
+        """Whether its probabilities rest on the training mix, and so can be moved to another."""
+        return self.stacked or all(own.uses_training_mix for own in self.learners.values())
+
+    @property
     def on_population(self) -> bool:
         return any(learner.on_population for learner in self.learners.values())
 
@@ -120,15 +125,18 @@ class Part:
     ) -> Floats:
         """Calibrated probabilities from the votes of each death's own team, or of `only`."""
         if not self.stacked:
-            return self._within_sex(inputs, next(iter(votes.values())))
+            return self._under(prior, self._within_sex(inputs, next(iter(votes.values()))))
         possible, result = self.possible(inputs), np.empty((len(inputs), len(self.causes)))
         for team, rows in [(only, slice(None))] if only else self.teams(inputs):
             own = [votes[name][rows] for name in sorted(team)]
             result[rows] = apply_stack(self.stacks[team_key(team)], own, possible[rows])
-        if prior == "training":
-            return result
+        return self._under(prior, result)
+
+    def _under(self, prior: Prior, probabilities: Floats) -> Floats:
+        if prior == "training" or not self.follows_prior:
+            return probabilities
         weights = prior_weights(prior, self.causes) / self.prior
-        return normalise(result * (weights + 1e-30))
+        return normalise(probabilities * (weights + 1e-30))
 
     def _within_sex(self, inputs: Inputs, probabilities: Floats) -> Floats:
         if not self.counts.any():  # an expert probbase has its own rules
@@ -144,7 +152,8 @@ class Part:
             scores = Scores.coded(result)
         else:
             scores = next(iter(self.learners.values())).score(inputs)
-            scores = replace(scores, probabilities=self._within_sex(inputs, scores.probabilities))
+            result = self._under(prior, self._within_sex(inputs, scores.probabilities))
+            scores = replace(scores, probabilities=result)
         return self._with_reasons(inputs, scores) if self.counts.any() else scores
 
     def _with_reasons(self, inputs: Inputs, scores: Scores) -> Scores:

@@ -15,14 +15,14 @@ Prior = str | Path | Mapping[str, float]  # "training", "uniform", a table's pat
 
 def resolve_prior(prior: Prior, causes: Sequence[str]) -> Prior:
     """Read a prior's file and check its causes against the model's."""
-    if prior in ("training", "uniform"):
+    if isinstance(prior, str) and prior in ("training", "uniform"):
         return prior
-    given = prior if isinstance(prior, Mapping) else _read(Path(prior))
+    given = _read(Path(prior)) if isinstance(prior, str | Path) else prior
     names = {cause.casefold(): cause for cause in causes}
     weights = {}
     for cause, weight in given.items():
-        if (name := names.get(cause.strip().casefold())) is None:
-            raise InputError(f"The model has no cause '{cause}'. {suggestion(cause, causes)}")
+        if (name := names.get(str(cause).strip().casefold())) is None:
+            raise InputError(f"The model has no cause '{cause}'. {suggestion(str(cause), causes)}")
         if not 0 <= weight < np.inf:
             raise InputError(f"The prior gives {cause} {weight}. Give a number of zero or more.")
         weights[name] = weight

@@ -1,5 +1,7 @@
 """Which deaths and which learners a training run uses."""
 
+import logging
+
 import numpy as np
 
 from narrative.ensemble.encoder import Encoder
@@ -11,6 +13,8 @@ from narrative.records.records import MODULES, Records
 from narrative.runtime.arrays import Flags
 from narrative.runtime.errors import InputError
 from narrative.runtime.settings import Settings
+
+log = logging.getLogger(__name__)
 
 LEAST_DEATHS = 10
 
@@ -31,8 +35,14 @@ def labelled_by_module(records: Records) -> dict[str, Records]:
     groups = {ALL: records}
     if (records.modules != "").any():
         modules = records.known_modules()
-        stated = [module for module in MODULES if (records.modules == module).any()]
-        modules[~np.isin(modules, stated)] = stated[0]
+        stated = [
+            module
+            for module in MODULES
+            if (records.modules == module).any() or (modules == module).sum() >= LEAST_DEATHS
+        ]
+        if (strays := ~np.isin(modules, stated)).any():
+            log.warning("%d deaths with no module train the %s causes.", strays.sum(), stated[0])
+        modules[strays] = stated[0]
         groups = {module: records.take(modules == module) for module in stated}
     for module, own in groups.items():
         which = "" if module == ALL else f"{module} "

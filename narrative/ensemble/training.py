@@ -9,7 +9,7 @@ from narrative.ensemble.adaptation import extend_vectors, sources_for
 from narrative.ensemble.encoder import Encoder
 from narrative.ensemble.folds import FINAL, Fit, Material, assign_folds, best_epochs, run_fits
 from narrative.ensemble.model import History, Model
-from narrative.ensemble.part import Part, team_key
+from narrative.ensemble.part import INHERITED, Part, team_key
 from narrative.ensemble.reference import fit_reference
 from narrative.ensemble.selection import choose_learners, labelled_by_module, wanted_learners
 from narrative.ensemble.stack import fit_stack
@@ -17,6 +17,7 @@ from narrative.learners.registry import learner_class
 from narrative.records.items import ItemRules
 from narrative.records.records import Records
 from narrative.runtime.arrays import Arrays, Floats, within
+from narrative.runtime.errors import InputError
 from narrative.runtime.parallel import SERIAL, Compute
 from narrative.runtime.settings import Settings
 from narrative.text.vectors import word_vectors
@@ -48,6 +49,11 @@ def fit_model(
         )
         causes, labels = np.unique(own.causes, return_inverse=True)
         sources = sources_for(source, own) if source and encoder.vocabulary else {}
+        if INHERITED in kinds and not sources:
+            raise InputError(
+                f"The earlier model reads no narratives of deaths like these ({module}). Name "
+                "another with --from, or leave it out."
+            )
         part = parts[module] = Part(
             tuple(causes), np.bincount(labels), encoder, {}, sources=sources
         )

@@ -12,7 +12,7 @@ from narrative.explain.explanation import Role, Span
 from narrative.learners.inputs import Inputs
 from narrative.records.items import ItemRules
 from narrative.runtime.arrays import Flags, Ints
-from narrative.text.reading import NEGATION, PUNCTUATION, SKIP, UNKNOWN, negators
+from narrative.text.reading import NEGATION, NEGATIVE, PUNCTUATION, SKIP, UNKNOWN
 from narrative.text.vocabulary import NEGATED, Vocabulary
 
 _STAYS = -1  # the owner of what is never taken out
@@ -29,6 +29,8 @@ class Phrase:
 
     def govern(self, whole: Span, written: str) -> None:
         """Stretch this negation's mark over a further word."""
+        if self.spans and self.spans[-1][1] == whole[1]:  # a later negation's mark is whole at once
+            return
         if self.spans and self.spans[-1][0] == whole[0]:
             self.spans.pop()
         if not self.spans:
@@ -65,7 +67,7 @@ class WordVariants:
         self._owners = np.full(len(self.codes.ids), _STAYS)  # the phrase of each code
         self._letters = np.full(len(self.text), _STAYS)  # and of each character
 
-        ids, governors = self.codes.ids, negators(self.codes)
+        ids, governors = self.codes.ids, vocabulary.reader.negators(self.codes)
         read = vocabulary.resolve(self.codes, governors) > 0
         if original:
             read |= (ids >= UNKNOWN) & (np.cumsum(ids >= UNKNOWN) <= most)
@@ -75,7 +77,11 @@ class WordVariants:
             in_reach = code == NEGATION or (in_reach and code != PUNCTUATION)
             term = vocabulary.words[code] if code > UNKNOWN else word
             if read[place] and cue >= 0:
-                whole, negation = (spans[cue][1], end), self._owners[cue]
+                cue_word, cue_start, cue_end = spans[cue]
+                if cue > place:  # "HIV negative"
+                    later = Phrase(self.text[cue_start:cue_end], cue_word, "negation")
+                    self._add(cue, cue_start, cue_end, later)
+                whole, negation = (min(cue_start, start), max(cue_end, end)), self._owners[cue]
                 written = self.text[slice(*whole)]
                 self._add(place, start, end, Phrase(written, NEGATED + term, "negated"), negation)
                 self.phrases[self._owners[place]].spans.append(whole)
@@ -83,7 +89,7 @@ class WordVariants:
             elif read[place]:
                 self._add(place, start, end, Phrase(self.text[start:end], term, "plain"))
                 self.phrases[self._owners[place]].spans.append((start, end))
-            elif code == NEGATION or (in_reach and code != SKIP and len(self) < most):
+            elif code in (NEGATION, NEGATIVE) or (in_reach and code != SKIP and len(self) < most):
                 # A negation, or a word that decides how far one reaches.
                 self._add(place, start, end, Phrase(self.text[start:end], term, "negation"))
 
@@ -106,7 +112,7 @@ class WordVariants:
         copies = _copies(self.death, len(variants))
         codes = self.codes.take(np.zeros(len(variants), dtype=np.int64))
         codes = codes.keep(_spread(variants, self._owners).ravel())
-        ids = self.vocabulary.resolve(codes, negators(codes))
+        ids = self.vocabulary.resolve(codes, self.vocabulary.reader.negators(codes))
         tokens = replace(codes, ids=ids).keep(ids > 0)
         if not self.original:
             return replace(copies, tokens=tokens)

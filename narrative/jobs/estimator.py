@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
@@ -16,7 +17,8 @@ from narrative.runtime.settings import Config
 
 
 class NarrativeClassifier(ClassifierMixin, BaseEstimator):
-    """`X` is a list of narratives, a DataFrame in the plain layout, or `Records`.
+    """`X` is a list of narratives, a DataFrame in the plain layout, or (outside
+    scikit-learn's splitters, which cannot index it) `Records`.
 
     `predict` always names a cause; `model_.predict` also says which deaths are undetermined.
     """
@@ -38,8 +40,9 @@ class NarrativeClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         records, labels = as_records(X), column_or_1d(y)
         check_consistent_length(records.ids, labels)
-        self.classes_ = np.unique(labels)
-        labelled = replace(records, causes=labels.astype(str).astype(object))
+        known = pd.notna(labels)
+        self.classes_ = np.unique(labels[known])
+        labelled = replace(records, causes=np.where(known, labels.astype(str), "").astype(object))
         self.model_ = train(
             labelled, None, self.method, self.config, self.seed, Compute(self.workers)
         )

@@ -84,6 +84,11 @@ class Learner(ABC):
         self.curves: dict[str, list[float]] = {}  # one value per epoch, for tracking
 
     @property
+    def uses_training_mix(self) -> bool:
+        """Whether a published method's probabilities are posteriors under the training mix."""
+        return False
+
+    @property
     def on_population(self) -> bool:
         """Whether a death's result depends on the other deaths scored with it."""
         return False

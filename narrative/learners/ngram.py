@@ -17,6 +17,7 @@ PROFILE_WEIGHT = 0.7
 CHARACTER_WEIGHT = 0.5
 ANSWER_WEIGHT = 2.0
 PENALTY = 6.0
+FEW_WORDS = 200  # a smaller vocabulary may have no n-gram that two words share
 
 
 def _pairs(tokens: Sequences, size: int) -> tuple[Ints, Ints]:
@@ -73,7 +74,10 @@ class Ngram(Learner):
         weights = term_weights(inputs.tokens, self.state)
         # A negated word is spelt backwards, so that it shares nothing with the plain word.
         spelt = [word[::-1] if " " in word else word for word in words]
-        grams = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), min_df=2, dtype=np.float32)
+        least = 2 if len(words) > FEW_WORDS else 1
+        grams = TfidfVectorizer(
+            analyzer="char_wb", ngram_range=(3, 5), min_df=least, dtype=np.float32
+        )
         characters = CHARACTER_WEIGHT * sparse.csr_array(grams.fit_transform(spelt))
         blocks = [weights, self._others(inputs), weights[:, : len(words)] @ characters]
         features = sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import regex
 
 STOP = "."  # stands for any punctuation that ends a clause
+COMMA = ","
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"  # each of these characters counts as a word
 _LETTERS = rf"[[\p{{L}}\p{{M}}]--{_UNSPACED}]+"
@@ -23,7 +24,7 @@ _PIECES = regex.compile(
 
 
 def pieces(chunk: str, clean: bool) -> Iterator[tuple[str, int, int]]:
-    """Yield (word or STOP, start, end). Cleaning lowers case and drops all that is not a word."""
+    """Yield (word, STOP or COMMA, start, end). Cleaning lowers case and drops all else."""
     if not clean:
         yield chunk, 0, len(chunk)
         return
@@ -32,4 +33,4 @@ def pieces(chunk: str, clean: bool) -> Iterator[tuple[str, int, int]]:
             word = unicodedata.normalize("NFKC", match["word"]).lower().replace("\u2019", "'")
             yield word.removesuffix("'s"), match.start(), match.end()
         elif match["stop"]:
-            yield STOP, match.start(), match.end()
+            yield COMMA if match["stop"] == COMMA else STOP, match.start(), match.end()

@@ -10,6 +10,9 @@ from typing import Any
 class Lexicon:
     stopwords: frozenset[str] = frozenset()
     negations: frozenset[str] = frozenset()
+    negatives: frozenset[str] = frozenset()
+    negative_links: frozenset[str] = frozenset()
+    absorbers: frozenset[str] = frozenset()
     alternatives: frozenset[str] = frozenset()
     breaks: frozenset[str] = frozenset()
     filler: frozenset[str] = frozenset()

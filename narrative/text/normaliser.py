@@ -21,20 +21,26 @@ class Normaliser:
     @classmethod
     def unfitted(cls, settings: TextSettings) -> "Normaliser":
         lexicon = Lexicon.of(settings.language)
-        none: frozenset[str] = frozenset()
         if not settings.negations:
-            lexicon = replace(lexicon, negations=none, alternatives=none, breaks=none)
+            lexicon = Lexicon(
+                lexicon.stopwords,
+                filler=lexicon.filler,
+                clinical=lexicon.clinical,
+                variants=lexicon.variants,
+            )
         if settings.stopwords != "builtin":
             nltk = settings.stopwords == "nltk"
-            lexicon = replace(lexicon, stopwords=corpora.stopwords() if nltk else none)
-        return cls(settings, replace(lexicon, clinical=lexicon.clinical | set(settings.protected)))
+            lexicon = replace(lexicon, stopwords=corpora.stopwords() if nltk else frozenset())
+        protected = {word.lower() if settings.clean else word for word in settings.protected}
+        return cls(settings, replace(lexicon, clinical=lexicon.clinical | protected))
 
     @classmethod
     def fit(cls, settings: TextSettings, narratives_with: Mapping[str, int]) -> "Normaliser":
         """Learn from the number of narratives that hold each word. Rare words are not kept."""
         plain = cls.unfitted(settings)
         listed = sorted(plain.lexicon.clinical)
-        common = {word: n for word, n in narratives_with.items() if n >= settings.min_narratives}
+        counts = sorted(narratives_with.items())  # a set's order would change the stored bytes
+        common = {word: n for word, n in counts if n >= settings.min_narratives}
         frequencies = {word: narratives_with.get(word, 1) for word in listed} | common
         if settings.spelling == "symspell":
             plain = replace(plain, speller=Speller.fit(frequencies, plain._is_word))

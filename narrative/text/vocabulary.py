@@ -12,7 +12,7 @@ from narrative.runtime.settings.ensemble import TextSettings
 from narrative.text.cleaning import pieces
 from narrative.text.lexicon import Lexicon
 from narrative.text.normaliser import Normaliser
-from narrative.text.reading import PUNCTUATION, UNKNOWN, Reader, negators
+from narrative.text.reading import PUNCTUATION, UNKNOWN, Reader
 from narrative.text.sequences import Sequences
 from narrative.text.spelling import Speller
 
@@ -30,7 +30,7 @@ class Token(NamedTuple):
     start: int
     end: int
     negated: bool
-    cue: int  # where its negation starts; `start` for a plain word
+    cue: int  # where its negation starts, before or after it; `start` for a plain word
 
 
 class Vocabulary:
@@ -51,10 +51,9 @@ class Vocabulary:
         else:
             normaliser = Normaliser.fit(settings, _narratives_with(distinct, settings.clean))
         seen: dict[str, int] = {}
-        codes = Reader(normaliser, lambda form: seen.setdefault(form, len(seen) + 1)).codes(
-            distinct
-        )
-        keys = codes.ids * 2 + (negators(codes) >= 0)
+        reader = Reader(normaliser, lambda form: seen.setdefault(form, len(seen) + 1))
+        codes = reader.codes(distinct)
+        keys = codes.ids * 2 + (reader.negators(codes) >= 0)
         size = 2 * len(seen) + 2
         pairs = np.unique((codes.owners * size + keys)[codes.ids > 0])
         negated = np.bincount(pairs % size, minlength=size)[1::2]
@@ -107,13 +106,13 @@ class Vocabulary:
 
     def encode(self, texts: Iterable[str]) -> Sequences:
         codes = self.reader.codes(texts)
-        ids = self.resolve(codes, negators(codes))
+        ids = self.resolve(codes, self.reader.negators(codes))
         return Sequences(ids, codes.starts).keep(ids > 0)
 
     def tokens(self, text: str) -> list[Token]:
         """What `encode` gives for one narrative, with offsets in the original."""
         codes = self.reader.codes([text])
-        governors = negators(codes)
+        governors = self.reader.negators(codes)
         ids, spans = self.resolve(codes, governors), list(self.reader.spans(text))
         found = []
         for place in np.flatnonzero(ids):

@@ -5,6 +5,8 @@ import pytest
 
 from narrative.ensemble.stack import apply_stack, fit_stack
 from narrative.ensemble.training import fit_model
+from narrative.learners.base import Task
+from narrative.learners.cues import cue_table
 from narrative.records.records import Records
 from narrative.runtime.arrays import normalise, softmax
 from narrative.runtime.errors import InputError
@@ -125,3 +127,37 @@ def test_a_published_method_can_join_the_ensemble(deaths):
 def test_data_that_cannot_train_is_refused_with_the_remedy(deaths, change, method, message):
     with pytest.raises(InputError, match=message):
         fit_model(change(deaths), method, CHEAP)
+
+
+def test_deaths_with_a_blank_module_train_with_their_own_age_group(deaths):
+    modules = np.array(["child"] * 40 + [""] * 200, dtype=object)
+    model = fit_model(replace(deaths, modules=modules), "ensemble", CHEAP)
+    assert {name: part.counts.sum() for name, part in model.parts.items()} == {
+        "adult": 200,
+        "child": 40,
+    }
+
+
+def test_a_dozen_one_word_narratives_train():
+    deaths = Records.of(12, narratives=["tb", "hiv"] * 6, causes=["TB", "AIDS"] * 6)
+    assert fit_model(deaths, "ensemble", TINY).predict(["tb"])["cause"][0] == "TB"
+
+
+def test_rows_given_as_dictionaries_are_read_as_rows(model):
+    rows = [{"narrative": "cough", "cause": "drowned in the river"}]
+    assert model.predict(rows)["cause"][0] == "Pneumonia"
+
+
+def test_a_published_method_follows_a_prior_only_if_it_can(deaths):
+    bayes = fit_model(deaths, "naive-bayes", TINY)
+    even = fit_model(
+        deaths, "naive-bayes", TINY.changed(classic={"naive_bayes": {"prior": "uniform"}})
+    )
+    assert bayes.predict_proba(NEW, "uniform") == pytest.approx(even.predict_proba(NEW), abs=1e-6)
+    with pytest.raises(InputError, match="its own prior"):
+        fit_model(deaths, "tariff", TINY).predict(NEW, dict.fromkeys(bayes.causes, 1))
+
+
+def test_cues_match_whole_cause_names():
+    table = cue_table(Task(("Preterm Delivery", "Liver disease"), TINY, words=("", "cirrhosis")))
+    assert table[1, 0].tolist() == [False, True]

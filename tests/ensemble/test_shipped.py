@@ -8,6 +8,8 @@ import pytest
 
 import narrative
 from narrative.cli import main
+from narrative.ensemble.model import as_records
+from narrative.explain.explainer import explain_records
 
 
 @pytest.fixture(scope="module")
@@ -70,3 +72,25 @@ def test_it_is_small_and_its_card_gives_credit():
     folder = files("narrative.models") / "phmrc"
     assert sum(len(file.read_bytes()) for file in folder.iterdir()) < 25e6
     assert "Flaxman" in (folder / "README.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "expected"),
+    [
+        ("He was HIV negative. He had cough and fever.", "AIDS", False),
+        ("He tested negative for malaria. He had chest pain.", "Malaria", False),
+        ("He had no known history of diabetes. He was vomiting.", "Diabetes", False),
+        ("She never recovered from the stroke.", "Stroke", True),
+        ("She did not survive her burns.", "Fires", True),
+    ],
+)
+def test_a_denial_is_not_a_diagnosis_and_a_diagnosis_is_not_denied(text, cause, expected):
+    assert (narrative.load().predict([text])["cause"][0] == cause) is expected
+
+
+def test_a_negative_result_is_shown_whole():
+    (found,) = explain_records(
+        narrative.load(), as_records(["He was HIV negative and had a cough."])
+    )
+    assert {(word.word, word.role) for word in found.words} >= {("HIV negative", "negated")}
+    assert "HIV" not in [word.word for word in found.words]

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -100,3 +103,13 @@ def test_the_estimator_works_in_scikit_learn(deaths):
     )  # 10 and 14 sort first as text
     classifier = narrative.NarrativeClassifier(config=CHEAP)
     assert cross_val_score(classifier, list(deaths.narratives), labels, cv=2).min() > 0.9
+
+
+@pytest.mark.slow
+def test_the_same_seed_gives_the_same_bytes_in_any_process(tmp_path):
+    make_table(80).to_csv(data := tmp_path / "deaths.csv", index=False)
+    for number in "12":
+        options = "--config", "quick", "--workers", number, "--out", tmp_path / number
+        command = [sys.executable, "-m", "narrative", "train", data, *options]
+        subprocess.run(command, check=True, env=os.environ | {"PYTHONHASHSEED": number})
+    assert contents(tmp_path / "1") == contents(tmp_path / "2")

@@ -33,7 +33,7 @@ def test_table_lookup_equals_the_trained_network(part, name):
     learner, deaths = part.learners[name], make_deaths(300, seed=2)
     deaths.narratives[:2] = "", "fever"
     inputs, weights = part.encode(deaths), within("0", learner.state)
-    network = learner.build(*weights["embedding.weight"].shape).restored(weights)
+    network = learner.build(*weights["embedding.weight"].shape).restored(weights, TINY)
     expected = softmax(network.logits(inputs.tokens, inputs.profile))
     assert learner.predict_proba(inputs) == pytest.approx(expected, abs=1e-5)
 

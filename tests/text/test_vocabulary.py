@@ -11,7 +11,7 @@ from narrative.text.vocabulary import Vocabulary
 
 SENTENCES = [
     "She had fever and diarrhoea and was coughing.",
-    "He had no fever and no chest pain.",
+    "He had no fever and no chest pain. It stopped.",
     "The fire burned his legs. HIV and TB; ARVs, dialysis in the ICU, ECG, COPD.",
     "Our client thanked a nurse.",
 ]
@@ -42,6 +42,14 @@ def words(text, vocabulary=VOCABULARY):
         ("He didn\u2019t cough. Fever.", ["no cough", "fever"]),
         ("no chest pain", ["no chest", "no pain"]),
         ("No. Fever", ["fever"]),
+        ("no fever, cough or diarrhea", ["no fever", "no cough", "no diarrhea"]),
+        ("no fever, cough and diarrhea", ["no fever", "cough", "diarrhea"]),
+        ("He did not survive the fire", ["fire"]),
+        ("could not stop the fever", ["no stop", "fever"]),
+        ("no known history of TB", ["no tb"]),
+        ("denied chest pain", ["no chest", "no pain"]),
+        ("Fever. He was HIV-negative with cough", ["fever", "no hiv", "cough"]),
+        ("fever, negative for TB", ["fever", "no tb"]),
         ("fever_x000D_cough at [HOSPITAL2] in [YEAR+1]", ["fever", "cough"]),
         ("[HIV] <b>fever</b>", ["hiv", "fever"]),
     ],
@@ -51,7 +59,7 @@ def test_words(text, expected):
 
 
 def test_a_negation_stops_at_the_end_of_its_narrative():
-    encoded = VOCABULARY.encode(["he did not", "fever"])
+    encoded = VOCABULARY.encode(["he did not", "fever", "negative"])
     assert [VOCABULARY.words[number] for number in encoded.ids] == ["fever"]
 
 

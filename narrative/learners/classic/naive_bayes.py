@@ -11,6 +11,10 @@ _NEVER = 1e-30
 
 
 class NaiveBayes(ClassicLearner):
+    @property
+    def uses_training_mix(self) -> bool:
+        return self.settings.naive_bayes.prior == "training"
+
     def _learn(self, training: Training, inputs: Inputs, random: np.random.Generator) -> None:
         settings = self.settings.naive_bayes
         sizes = training.sizes

@@ -8,8 +8,10 @@ from narrative.runtime.errors import InputError
 from narrative.runtime.settings import Settings
 
 
-def scoring_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+def scoring_device(settings: Settings) -> torch.device:
+    """A model that was trained on a GPU scores on a CPU where there is none."""
+    on_gpu = settings.accelerator != "cpu" and torch.cuda.is_available()
+    return torch.device("cuda" if on_gpu else "cpu")
 
 
 def training_device(settings: Settings) -> torch.device:
@@ -17,7 +19,7 @@ def training_device(settings: Settings) -> torch.device:
         raise InputError(
             "accelerator is gpu, but PyTorch finds no GPU here. Set it to auto or cpu."
         )
-    return torch.device("cpu") if settings.accelerator == "cpu" else scoring_device()
+    return scoring_device(settings)
 
 
 def weights_of(network: nn.Module) -> Arrays:

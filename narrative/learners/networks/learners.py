@@ -45,7 +45,10 @@ class NetworkLearner(Learner):
         members = [within(str(member), self.state) for member in range(self.members)]
         if self.task.settings.network.architecture == "compact":
             return [getattr(lookup, self.design)(weights) for weights in members]
-        return [self.build(*own["embedding.weight"].shape).restored(own) for own in members]
+        return [
+            self.build(*own["embedding.weight"].shape).restored(own, self.task.settings)
+            for own in members
+        ]
 
     def predict_proba(self, inputs: Inputs) -> Floats:
         if not len(inputs):

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from narrative.learners.networks.batches import BATCH_TOKENS, padded
 from narrative.learners.networks.device import scoring_device
 from narrative.runtime.arrays import Arrays, Floats
+from narrative.runtime.settings import Settings
 from narrative.text.sequences import Sequences, length_batches
 
 
@@ -29,9 +30,9 @@ class Network(nn.Module):
     def forward(self, ids: Tensor, profile: Tensor) -> Tensor:
         return self.classify(self.pool(ids), profile)
 
-    def restored(self, weights: Arrays) -> Self:
+    def restored(self, weights: Arrays, settings: Settings) -> Self:
         self.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
-        return self.eval().to(scoring_device())
+        return self.eval().to(scoring_device(settings))
 
     @torch.inference_mode()
     def logits(self, tokens: Sequences, profile: Floats) -> Floats:

@@ -1,9 +1,10 @@
 """A learner on a pretrained encoder, frozen or fine-tuned."""
 
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
+import torch
 
 from narrative.learners.base import Learner, Task
 from narrative.learners.inputs import Inputs
@@ -11,6 +12,7 @@ from narrative.learners.networks.device import scoring_device
 from narrative.learners.ridge import fit_ridge, ridge_probabilities
 from narrative.runtime.arrays import Arrays, Floats, Ints, nested, softmax, within
 from narrative.runtime.parallel import Compute, run_tasks
+from narrative.runtime.settings import Settings
 from narrative.runtime.settings.ensemble import TransformerSettings
 from narrative.text.transformer import TextEncoder, pretrained
 
@@ -20,15 +22,15 @@ _TEXTS_AT_ONCE = 256
 
 # A frozen encoder gives a training narrative the same vector in every fold and split.
 _embedded: dict[tuple[bytes, int], dict[str, Floats]] = {}
-_encoders: dict[TransformerSettings, TextEncoder] = {}
 
 
-def _embed(settings: TransformerSettings, texts: list[str]) -> Floats:
-    if settings not in _encoders:
-        _encoders.clear()
-        encoder = TextEncoder(pretrained(settings.model), settings.max_tokens)
-        _encoders[settings] = encoder.to(scoring_device())
-    return _encoders[settings].embed(texts)
+@lru_cache(maxsize=1)
+def _frozen(settings: TransformerSettings, device: torch.device) -> TextEncoder:
+    return TextEncoder(pretrained(settings.model), settings.max_tokens).to(device)
+
+
+def _embed(settings: Settings, texts: list[str]) -> Floats:
+    return _frozen(settings.transformer, scoring_device(settings)).embed(texts)
 
 
 def _remembered(arrays: Arrays, settings: TransformerSettings) -> dict[str, Floats]:
@@ -50,7 +52,9 @@ class Transformer(Learner):
         groups = [
             new[start : start + _TEXTS_AT_ONCE] for start in range(0, len(new), _TEXTS_AT_ONCE)
         ]
-        results = run_tasks(partial(_embed, settings), groups, compute, "Embedding", len(groups))
+        results = run_tasks(
+            partial(_embed, task.settings), groups, compute, "Embedding", len(groups)
+        )
         for texts, vectors in zip(groups, results, strict=True):
             known.update(zip(texts, vectors, strict=True))
         return replace(task, embedded={text: known[text] for text in inputs.narratives})
@@ -74,7 +78,7 @@ class Transformer(Learner):
     @cached_property
     def _encoder(self) -> TextEncoder:
         encoder = TextEncoder(self._arrays, self.task.settings.transformer.max_tokens)
-        return encoder.to(scoring_device())
+        return encoder.to(scoring_device(self.task.settings))
 
     def _features(self, inputs: Inputs, profile_weight: float) -> Floats:
         settings, known = self.task.settings.transformer, self.task.embedded
