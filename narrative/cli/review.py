@@ -89,6 +89,7 @@ def create(
 ) -> None:
     """Make a study from DATA, and prepare its explanations."""
     from narrative.ensemble.folder import load
+    from narrative.jobs.reading import options_for
     from narrative.records.reader import read
     from narrative.runtime.parallel import Compute
     from narrative.web.review.creation import Design, create_study
@@ -97,10 +98,11 @@ def create(
     coders = 2 if coding == "dual" else 1
     with Store(study) as store:
         store.check_empty()
+        loaded = load(model, hiv, malaria, probbase)
         tokens = create_study(
             store,
-            load(model, hiv, malaria, probbase),
-            read(data, **reading),
+            loaded,
+            read(data, **options_for(loaded, reading)),
             Design(url or f"http://127.0.0.1:{PORT}", coders=coders, seed=seed or 0, **design),
             reviewers,
             Compute(workers, cluster),

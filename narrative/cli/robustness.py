@@ -32,12 +32,20 @@ def command(
 ) -> None:
     """See how far cause fractions move when the probbase is disturbed."""
     from narrative.ensemble.folder import load
+    from narrative.jobs.reading import options_for
     from narrative.jobs.robustness import robustness
     from narrative.records.reader import read
     from narrative.runtime.parallel import Compute
 
     model = load(**choice)
-    robustness(model, read(data, **reading), out, repeats, seed or 0, Compute(workers, cluster))
+    robustness(
+        model,
+        read(data, **options_for(model, reading)),
+        out,
+        repeats,
+        seed or 0,
+        Compute(workers, cluster),
+    )
     click.echo(f"Open {out / 'report.html'}")
 
 

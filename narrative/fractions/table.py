@@ -1,5 +1,6 @@
 """From expected deaths to a table of fractions with intervals."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -15,6 +16,7 @@ from narrative.runtime.errors import InputError
 UNKNOWN = "unknown"
 MOST_GROUPS = 500
 DEMOGRAPHIC = ("sex", "age", "age_band")
+_NAMED = ("sex", "age", "site")  # by an option of the same name
 _BAND_STARTS = [0, 27.99 / 365.25, 1, 5, 15, 50, 65]
 _BANDS = [
     "0-27 days",
@@ -43,7 +45,13 @@ def _column(records: Records, name: str) -> pd.Categorical:
         values = records.extra[name].to_numpy(object)
     else:
         raise InputError(f"The records lack the column '{name}'. Read them with keep=['{name}'].")
-    return pd.Categorical(np.where(values == "", UNKNOWN, values))
+    values = np.where(values == "", UNKNOWN, values)
+    return pd.Categorical(values, categories=sorted(set(values), key=_natural_order))
+
+
+def _natural_order(value: str) -> tuple[bool, str, str]:
+    """Round 2 comes before round 10, and the unknown last."""
+    return value == UNKNOWN, re.sub(r"\d+", lambda number: number[0].zfill(20), value), value
 
 
 def group_columns(records: Records, by: Sequence[str]) -> pd.DataFrame:
@@ -52,7 +60,16 @@ def group_columns(records: Records, by: Sequence[str]) -> pd.DataFrame:
         raise InputError(
             f"The output has its own column '{clash.pop()}'. Rename yours to use --by."
         )
-    return pd.DataFrame({name: _column(records, name) for name in by}, index=range(len(records)))
+    columns = {name: _column(records, name) for name in by}
+    for name, column in columns.items():
+        if (column == UNKNOWN).all():
+            option = column_key(name).removesuffix("_band")
+            advice = f"Name its column with --{option}" if option in _NAMED else "Fill it in"
+            raise InputError(
+                f"--by {name}: the column '{name}' is missing or blank for every death. {advice}, "
+                "or group by another column."
+            )
+    return pd.DataFrame(columns, index=range(len(records)))
 
 
 def number_groups(columns: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:

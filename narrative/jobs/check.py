@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from narrative.jobs.reading import options_for
 from narrative.records.names import is_label_like, is_personal
 from narrative.records.plan import Options, Plan
 from narrative.records.reader import Reading
@@ -70,7 +71,9 @@ class Findings:
 
 def check(data: Source, model: "Model | None" = None, **reading: Any) -> Findings:
     """Read `data` as every command does, and describe it."""
-    reader = Reading(data, Options(**reading), quiet=True)
+    reader = Reading(
+        data, Options(**(options_for(model, reading) if model else reading)), quiet=True
+    )
     records = Records.concat(list(reader))
     usable = records.statuses == ""
     blank = usable & (records.narratives == "")
@@ -139,7 +142,9 @@ def _answers_like_label(records: Records) -> list[str]:
 
 
 def _of_file(plan: Plan) -> FileFindings:
-    header, block = plan.table.header, next(plan.table.blocks(), None)
+    # Without an export's group names, which would bury the questions' numbers.
+    header = [name or heading for name, heading in zip(plan.names, plan.table.header, strict=True)]
+    block = next(plan.table.blocks(), None)
     groups = {**plan.roles, "age": [column for group in plan.ages for column in group]}
     ignored = plan.ignored()
     like_label = {place for place in ignored if is_label_like(header[place])}

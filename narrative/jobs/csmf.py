@@ -20,8 +20,10 @@ from narrative.fractions.table import (
     group_columns,
     number_groups,
 )
+from narrative.jobs.reading import mention_unused_answers, options_for
 from narrative.learners.base import CODED
 from narrative.records.causes import group_of
+from narrative.records.names import key
 from narrative.records.reader import headings, read, read_table
 from narrative.records.records import Records
 from narrative.records.writing import write_table
@@ -51,7 +53,10 @@ def csmf(
     by = list(dict.fromkeys([by] if isinstance(by, str) else by))
     if out:
         check_replaceable(Path(out))
-    every = data if isinstance(data, Records) else read(data, keep=columns_to_keep(by), **reading)
+    reading = options_for(model, reading)
+    own = reading if labelled is None else reading | {"label": None}  # it names the sample's column
+    every = data if isinstance(data, Records) else read(data, keep=columns_to_keep(by), **own)
+    mention_unused_answers(model, every)
     records = every.take(every.statuses == "")
     if not len(records):
         raise InputError("No death can be used. Run `narrative check` on the file to see why.")
@@ -90,10 +95,7 @@ def _sample(model: Model, labelled: Records | str | Path, reading: dict[str, Any
     if not all(part.stacked for part in model.parts.values()):
         raise InputError(f"--labelled calibrates an ensemble, not {model.method}. Leave it out.")
     if not isinstance(labelled, Records):
-        marked = RANDOM_SAMPLE in map(column_key, headings(labelled))
-        # A review export has a layout of its own, whatever the file that it came from.
-        own = {"keep": [RANDOM_SAMPLE], "module": reading.get("module")} if marked else reading
-        labelled = read(labelled, **own)
+        labelled = read(labelled, **_sample_options(list(map(key, headings(labelled))), reading))
     usable = is_labelled(labelled)
     if RANDOM_SAMPLE in labelled.extra:  # the other reviewed deaths were chosen for being hard
         usable &= (
@@ -120,12 +122,26 @@ def _sample(model: Model, labelled: Records | str | Path, reading: dict[str, Any
     return replace(sample, causes=causes)
 
 
+def _sample_options(columns: list[str], reading: dict[str, Any]) -> dict[str, Any]:
+    """The options given for the deaths, as far as they fit the labelled file's columns."""
+    if RANDOM_SAMPLE in columns:  # a review export has its own layout, whatever it came from
+        kept = {name: reading[name] for name in ("numbers", "categories")}
+        return {**kept, "keep": [RANDOM_SAMPLE], "module": reading.get("module")}
+    # Where the file has the usual column in place of the one that was named, that one is meant.
+    usual = {"id": "id", "text": "narrative", "label": "cause", "sex": "sex", "age": "age"}
+    return {
+        option: value
+        for option, value in reading.items()
+        if not (value and usual.get(option) in columns and key(value) not in columns)
+    }
+
+
 def _cause_groups(
     groups: Mapping[str, str] | str | Path | None, causes: Sequence[str]
 ) -> dict[str, str]:
     if groups is None:
         return {}
-    if groups == "broad":
+    if isinstance(groups, str) and groups.casefold() == "broad":
         pairs = [(cause, group_of(cause)) for cause in causes]
     elif isinstance(groups, Mapping):
         pairs = list(groups.items())

@@ -15,6 +15,7 @@ import pandas as pd
 
 from narrative.ensemble.model import Model
 from narrative.ensemble.priors import Prior, resolve_prior
+from narrative.jobs.reading import mention_unused_answers, options_for
 from narrative.learners.base import CODED
 from narrative.records.plan import several
 from narrative.records.reader import count_rows, read, read_chunks
@@ -61,8 +62,9 @@ def predict(
     table = openva_table if openva else Model.predict
     score = partial(table, model, prior=prior, probabilities=probabilities)
 
-    chunks = _chunks(model, data, reading)
+    chunks = _chunks(model, data, options_for(model, reading))
     first = list(islice(chunks, FEW_CHUNKS + 1))
+    mention_unused_answers(model, first[0])
     if len(first) <= FEW_CHUNKS and compute == Compute():
         compute = SERIAL
     if len(first) == 1:

@@ -1,7 +1,7 @@
 """Blocks of cells to `Records`, by a plan."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -27,8 +27,8 @@ _NOTES = {
 class Spellings:
     """One spelling for labels that differ in case or spacing: the commonest at first sight."""
 
-    def __init__(self, known: Iterable[str] = ()) -> None:
-        self._chosen = {self._key(name): name for name in known}
+    def __init__(self) -> None:
+        self._chosen: dict[str, str] = {}
 
     @staticmethod
     def _key(name: str) -> str:
@@ -88,6 +88,7 @@ class Converter:
             statuses=statuses,
             notes=notes,
             layout=plan.layout,
+            unread=plan.unread,
             questions=wordings(
                 plan.layout, [*plan.answers, *plan.quantities, *plan.choices, *plan.split]
             ),
@@ -116,10 +117,12 @@ def _texts(plan: Plan, block: Block, column: Column) -> Strings:
 
 
 def _narratives(plan: Plan, block: Block) -> Strings:
-    if not plan.roles["text"]:
-        return strings(len(block))
-    texts = _texts(plan, block, plan.roles["text"][0])
-    return np.fromiter(map(values.narrative, texts), object, len(block))
+    found = strings(len(block))
+    for column in plan.roles["text"]:
+        blank = found == ""
+        texts = _texts(plan, block, column)[blank]
+        found[blank] = np.fromiter(map(values.narrative, texts), object, len(texts))
+    return found
 
 
 def _decode(plan: Plan, block: Block, columns: list[Column], dtype: DTypeLike) -> NDArray[Any]:

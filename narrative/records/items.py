@@ -170,10 +170,19 @@ class ItemRules:
         A model that can do with narratives alone passes `required=False`: answers that have
         nothing in common with its own are then left unused.
         """
-        if not self.columns or not records.answered().any():
+        if not self.columns:
             return
         present = {key(name) for kind in _KIND_NAMES for name in getattr(records, kind).columns}
         lacking = [name for name in self.columns if key(name) not in present]
+        unread = [name for name in lacking if key(name) in records.unread]
+        if unread := [name for name in unread if name not in self.answers]:
+            raise InputError(
+                f"The model uses the numbers or categories in {listing(unread, 6)}, which the "
+                "table has but which were not read. Give the --symptoms (in Python, symptoms=) "
+                "that the model was trained with."
+            )
+        if not records.answered().any():
+            return
         if len(lacking) == len(self.columns) and not required:
             _warn_once("The model knows none of the table's answer columns, and uses none.")
         elif len(lacking) > MOST_MISSING * len(self.columns):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from narrative.records import openva, phmrc, survey, values, who
+from narrative.records import openva, phmrc, smartva, survey, values, who
 from narrative.records.names import ROLES, is_personal, key
 from narrative.records.plan import Column, Options, Plan, matches, several
 from narrative.records.table import Table
@@ -26,7 +26,9 @@ CLEANED = ("sex", "module", "site", "year")  # kept as they were read, not as th
 
 def plan_table(table: Table, options: Options) -> Plan:
     export = who.is_export(table.header)
-    names = [who.bare_name(heading) for heading in table.header] if export else table.header
+    shortened = not export and smartva.is_export(table.header)
+    bare_name = who.bare_name if export else smartva.bare_name if shortened else str
+    names = list(map(bare_name, table.header))
     pairs = zip(names, table.header, strict=True)
     plan = Plan(table, ["" if matches(options.ignore, *pair) else pair[0] for pair in pairs])
     _plan_roles(plan, options)
@@ -35,6 +37,8 @@ def plan_table(table: Table, options: Options) -> Plan:
         options = replace(options, symptoms=options.symptoms or "*", word_items=True)
     if export:
         who.plan_export(plan, options)
+    elif shortened:
+        smartva.plan_export(plan, options)
     elif phmrc.is_structured(plan):
         phmrc.plan_structured(plan, options)
     elif openva.coding_of(plan):
@@ -42,7 +46,7 @@ def plan_table(table: Table, options: Options) -> Plan:
     elif plan.has("open_response") and plan.has("newid"):
         plan.layout = "phmrc-narratives"
     _plan_named(plan, options)
-    if plan.layout in ("plain", "phmrc-narratives"):
+    if plan.layout in ("plain", "phmrc-narratives", smartva.LAYOUT):
         _guess_id(plan)
         survey.plan_answers(plan, options)
     _narrow(plan, options)

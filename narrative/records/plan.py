@@ -27,6 +27,8 @@ class Options:
     join: Source | Sequence[Source] | None = None
     symptoms: str | Sequence[str] | None = None
     ignore: str | Sequence[str] | None = None
+    numbers: Sequence[str] = ()
+    categories: Sequence[str] = ()
     hce: bool = True
     word_items: bool = False
     encoding: str | None = None
@@ -80,6 +82,7 @@ class Plan:
     extra: dict[str, Column] = field(default_factory=dict)
     # Questions exported as one column per option: question to option to column.
     split: dict[str, dict[str, int]] = field(default_factory=dict)
+    unread: frozenset[str] = frozenset()  # keys of columns that only --symptoms would admit
     private: set[int] = field(default_factory=set)
     module: str = ""  # of every row, where the layout says so
     blank_is_no: bool = False

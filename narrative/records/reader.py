@@ -29,9 +29,9 @@ def read(source: Source, **options: Any) -> Records:
 
     `id`, `text`, `label`, `sex`, `age` and `site` name columns. `module` keeps one module. `join`
     adds what other files hold under the same IDs. `symptoms` (globs) names the answer columns, and
-    `ignore` those to leave out. `hce=False` drops health-care-experience items, and `word_items`
-    adds PHMRC's. `keep` puts columns in `Records.extra`. `encoding` and `sheet` settle what a file
-    leaves open.
+    `ignore` those to leave out. `numbers` and `categories` name further answer columns of those
+    kinds. `hce=False` drops health-care-experience items, and `word_items` adds PHMRC's. `keep`
+    puts columns in `Records.extra`. `encoding` and `sheet` settle what a file leaves open.
     """
     return Records.concat(list(Reading(source, Options(**options))))
 

@@ -38,6 +38,7 @@ class Records:
     extra: pd.DataFrame  # text columns that the caller asked to keep; never features
     layout: str = "plain"
     questions: Mapping[str, str] = field(default_factory=dict)  # column to its wording
+    unread: frozenset[str] = frozenset()  # keys of columns that only `symptoms` would admit
 
     @classmethod
     def of(cls, size: int, **given: Any) -> "Records":
@@ -67,7 +68,8 @@ class Records:
             numeric = name in ("answers", "quantities")
             values[name] = table.astype(np.float32) if numeric else table.fillna("")
         questions = {name: words for part in parts for name, words in part.questions.items()}
-        return cls(**values, layout=parts[0].layout, questions=questions)
+        unread = frozenset().union(*(part.unread for part in parts))
+        return cls(**values, layout=parts[0].layout, questions=questions, unread=unread)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -85,7 +87,9 @@ class Records:
 
     def without_answers(self) -> "Records":
         none = pd.DataFrame(index=range(len(self)))
-        return replace(self, answers=none, quantities=none, choices=none, form=none)
+        return replace(
+            self, answers=none, quantities=none, choices=none, form=none, unread=frozenset()
+        )
 
     def answered(self) -> Flags:
         """Which deaths have an answer to at least one closed question."""

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from narrative.records import values
-from narrative.records.names import is_bookkeeping, is_personal
+from narrative.records.names import is_bookkeeping, is_personal, key
 from narrative.records.plan import Column, Options, Plan, matches
 from narrative.records.table import Table
 
@@ -78,8 +78,8 @@ def _is_yes_no(counts: Counter[str], indicator_table: bool) -> bool:
 
 
 def plan_answers(plan: Plan, options: Options) -> None:
-    """Yes/no columns are answers. Numbers and categories are too if --symptoms names them."""
-    taken = plan.role_places()
+    """Yes/no columns are answers. Numbers and categories are too if an option names them."""
+    taken = plan.role_places() | plan.private
     places = [
         place
         for place, name in enumerate(plan.names)
@@ -105,8 +105,18 @@ def plan_answers(plan: Plan, options: Options) -> None:
     plan.blank_is_no = "y" in codes and not codes & values.NO
     answer = values.answer_or_no if plan.blank_is_no else values.answer
     number = partial(values.number, decimal_comma=plan.table.separator == ";")
+    numbers, categories = set(map(key, options.numbers)), set(map(key, options.categories))
     for place in places:
         name, numeric = plan.names[place], _share(counts[place], values.number) > 0.5
+        if key(name) in numbers or key(name) in categories:
+            if key(name) in numbers:
+                plan.quantities[name] = Column(place, number)
+            if key(name) in categories:
+                plan.choices[name] = Column(place, values.choice)
+            # Another of the model's modules may have seen only yes and no in this column.
+            if place in yes_no and _share(counts[place], values.answer) == 1:
+                plan.answers[name] = Column(place, answer)
+            continue
         if place in yes_no and (counts[place] or codes or options.symptoms):
             plan.answers[name] = Column(place, answer)
         if options.symptoms and numeric and counts[place]:
@@ -116,11 +126,13 @@ def plan_answers(plan: Plan, options: Options) -> None:
             plan.quantities[name] = Column(place, number)
         elif options.symptoms and place not in yes_no and len(counts[place]) <= _MOST_LEVELS:
             plan.choices[name] = Column(place, values.choice)
+    if not options.symptoms:
+        plan.unread = frozenset(key(plan.names[p]) for p in set(places) - plan.feature_places())
     if no_text:
         plan.prose = [
             plan.names[place]
             for place in places
             if _share(counts[place], _prose) > 0.5 and counts[place]
         ]
-    if no_text and plan.answers:
+    if no_text and plan.answers and plan.layout == "plain":
         plan.layout = "indicators"

@@ -1,5 +1,6 @@
 """A file of any format as a header and blocks of text cells."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,10 @@ from narrative.runtime.arrays import Strings
 from narrative.runtime.errors import InputError
 
 _TOTALS = frozenset({"Total", "TOTAL", "Totals", "Grand Total"})
+_UNIT = re.compile(
+    r"[(\[]?((in )?(years?|yrs?|months?|days?)|(free |open )?text|string|number|numeric|integer"
+    r"|m ?/ ?f|male ?/ ?female|y ?/ ?n|yes ?/ ?no|units?|code|category)[)\]]?"
+)
 Row = tuple[int, list[str]]  # where it stands in the file, and its cells
 
 
@@ -120,6 +125,13 @@ def headings(row: list[str]) -> list[str]:
     return header
 
 
+def _holds_units(row: list[str]) -> bool:
+    """Whether a row such as "(text), M/F, years" describes the columns."""
+    cells = [cell.strip().casefold() for cell in row if cell.strip()]
+    others = [cell for cell in cells if not _UNIT.fullmatch(cell)]
+    return len(others) < len(cells) and all(c[0] + c[-1] in ("()", "[]") for c in others)
+
+
 def body(rows: Iterable[Row], top: list[str], name: str, unit: str) -> Iterator[Row]:
     """The rows under the header `top`, without empty rows and repeats of the header.
 
@@ -134,6 +146,8 @@ def body(rows: Iterable[Row], top: list[str], name: str, unit: str) -> Iterator[
             continue
         if row[0] in _TOTALS:
             raise InputError(f"{name}, {unit} {line} holds totals, not a death. Delete that row.")
+        if not expected and _holds_units(row):
+            raise InputError(f"{name}, {unit} {line} holds units, not a death. Delete that row.")
         expected = expected or max(len(row), width)
         if len(row) != expected or (expected > width and "".join(row[width:]).strip()):
             raise InputError(

@@ -90,3 +90,18 @@ def test_published_methods_give_their_own_fractions_with_intervals(run, deaths, 
         (TABLE["cause"] == "Pneumonia").mean(), abs=0.12
     )
     assert 0 < (found["upper"] - found["lower"])["Pneumonia"] < 0.35
+
+
+def test_groups_are_in_natural_order_and_must_exist(run):
+    found = run(TABLE.assign(round=["10", "2", "", "1"] * 50), "--by", "round")
+    assert list(found["round"].unique()) == ["1", "2", "10", "unknown"]
+    assert "with --site" in run(TABLE.drop(columns="site", errors="ignore"), "--by", "site")
+
+
+def test_the_labelled_file_may_name_its_columns_differently(run, tmp_path):
+    TABLE[:40].to_csv(sample := tmp_path / "sample.csv", index=False)
+    expected = run(TABLE, "--labelled", sample)
+    TABLE[:40].rename(columns={"cause": "verdict"}).to_csv(sample, index=False)
+    deaths = TABLE.drop(columns="cause").rename(columns={"narrative": "story"})
+    found = run(deaths, "--labelled", sample, "--text", "story", "--label", "verdict")
+    assert found.equals(expected)

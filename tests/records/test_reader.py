@@ -83,7 +83,7 @@ def test_another_encoding_can_be_named(tmp_path):
         [row[::-1] for row in ROWS],
         [
             [" ID", "Narrative ", "CAUSE", " Sex ", "Age", "Fever"],
-            [" 007 ", ROWS[1][1].replace("\n", "_x000D_\n"), " MALARIA", "F", "0,5", " Y "],
+            [" 007 ", ROWS[1][1].replace("\n", "_x000D_\n"), " Malaria", "F", "0,5", " Y "],
             ["NA", "None", "Old age", "1", "81 years", "FALSE"],
             ["3", "n/a", "old\xa0 AGE ", "9", "999", "Don\u2019t know"],
         ],
@@ -379,3 +379,10 @@ def test_any_bytes_give_deaths_or_a_message(tmp_path_factory, start, rest, suffi
     except InputError as error:
         assert "noise" in str(error)
         assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize("units", ["(number),(free text),", ",,years", "(unique),text,[yrs]"])
+def test_a_row_of_units_is_not_a_death(text, units):
+    with pytest.raises(InputError, match="line 2 holds units"):
+        read(text(f"id,narrative,age\n{units}\n1,fever,30\n"))
+    assert len(read(text("narrative\n[PATIENT]\ntext\n"))) == 2
