@@ -1,5 +1,6 @@
 """The report on a population's cause fractions."""
 
+import textwrap
 from collections import Counter
 
 import numpy as np
@@ -23,20 +24,19 @@ def _label(values: pd.Series | tuple[object, ...]) -> str:
 
 def _plot(tables: dict[str, pd.DataFrame], causes: list[str]) -> Markup:
     """A dot and an interval for each cause in each table."""
-    with plots.figure(7, 0.8 + len(causes) * (0.12 + 0.12 * len(tables))) as drawing:
+    with plots.figure(5, 0.8 + len(causes) * (0.2 + 0.1 * len(tables))) as drawing:
         axes = drawing.subplots()
-        for number, (label, table) in enumerate(tables.items()):
+        for number, table in enumerate(tables.values()):
             own = 100 * table.set_index("cause").loc[causes, ["fraction", "lower", "upper"]]
             places = np.arange(len(causes)) + 0.8 * ((number + 0.5) / len(tables) - 0.5)
             spans = own["fraction"] - own["lower"], own["upper"] - own["fraction"]
-            axes.errorbar(
-                own["fraction"], places, xerr=spans, fmt="osD^vPX"[number], ms=4, label=label
-            )
-        axes.set_yticks(range(len(causes)), causes)
+            axes.errorbar(own["fraction"], places, xerr=spans, fmt="osD^vPX"[number], ms=4)
+        axes.set_yticks(range(len(causes)), [textwrap.fill(cause, 28) for cause in causes])
         axes.set(xlabel="Per cent of deaths", xlim=(0, None), ylim=(len(causes) - 0.5, -0.5))
         axes.grid(axis="x")
         if len(tables) > 1:
-            axes.legend(loc="lower right")
+            handles = [container[0] for container in axes.containers]
+            drawing.legend(handles, list(tables), loc="outside upper center", ncols=2)
         return plots.svg(drawing)
 
 
