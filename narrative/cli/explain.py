@@ -29,10 +29,12 @@ def command(
     """Write a page of evidence for each death."""
     from narrative.ensemble.folder import load
     from narrative.jobs.explain import write_explanations
+    from narrative.jobs.reading import options_for
     from narrative.records.reader import read
     from narrative.runtime.parallel import Compute
 
-    model, records = load(**choice), read(data, **reading)
+    model = load(**choice)
+    records = read(data, **options_for(model, reading))
     index = write_explanations(
         model, records, out, limit=limit, seed=seed or 0, compute=Compute(workers, cluster)
     )

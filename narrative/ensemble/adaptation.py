@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from narrative.ensemble.encoder import Encoder
-from narrative.ensemble.model import Model
+from narrative.ensemble.model import ALL, Model
 from narrative.ensemble.part import Part, team_key
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats
@@ -20,6 +20,18 @@ def sources_for(source: Model, records: Records) -> dict[str, Part]:
         module: source.parts[module] for module in modules[counts >= LEAST_SHARE * len(records)]
     }
     return {module: _text_only(part) for module, part in parts.items() if part.text_learners}
+
+
+def carried_over(source: Model, records: Records, model: Model) -> dict[str, Part]:
+    """The earlier sub-models of the modules that have local deaths, but too few to train on."""
+    if ALL in model.parts or model.vocabulary is None:
+        return {}
+    present = set(records.known_modules()).difference(model.parts)
+    return {
+        module: replace(part, encoder=replace(part.encoder, vocabulary=model.vocabulary))
+        for module, part in source.parts.items()
+        if module in present and part.encoder.vocabulary
+    }
 
 
 def _text_only(part: Part) -> Part:

@@ -134,7 +134,7 @@ class Model:
                 details.setdefault(name, strings(size))[rows] = column
         result.statuses[barred], result.notes[barred] = records.statuses[barred], ""
         notes = result.notes
-        for more in (records.notes, self.route(records)[1]):
+        for more in (records.notes, np.where(barred, "", self.route(records)[1])):
             given = np.flatnonzero(more != "")
             notes[given] = [f"{notes[row]} {more[row]}".strip() for row in given]
         return Scores(result.probabilities, result.statuses, notes, details)

@@ -74,7 +74,13 @@ class Part:
         return tuple(name for name in self.text_learners if self.learners[name].reads_original)
 
     def encode(self, records: Records) -> Inputs:
-        return self.encoder.encode(records)
+        return self._known_words(self.encoder.encode(records))
+
+    def _known_words(self, inputs: Inputs) -> Inputs:
+        """A sub-model from an earlier model knows only the first of the vocabulary's words."""
+        size = len(next(iter(self.learners.values())).task.words)
+        known = inputs.tokens.ids < size
+        return inputs if known.all() else replace(inputs, tokens=inputs.tokens.keep(known))
 
     @cached_property
     def _only_sex(self) -> tuple[Flags, Flags]:
@@ -103,11 +109,10 @@ class Part:
         return next(self.teams(inputs))[0]
 
     def inherit(self, inputs: Inputs) -> Inputs:
-        """Add the verdicts of the earlier models, which know only the first of the words."""
+        """Add the verdicts of the earlier models."""
         verdicts = []
         for source in self.sources.values():
-            size = len(next(iter(source.learners.values())).task.words)
-            own = replace(inputs, tokens=inputs.tokens.keep(inputs.tokens.ids < size))
+            own = source._known_words(inputs)
             verdicts.append(source.combine(own, source.votes(own), only=tuple(source.learners)))
         return replace(inputs, inherited=normalise(np.hstack(verdicts))) if verdicts else inputs
 
@@ -145,7 +150,7 @@ class Part:
 
     def score(self, inputs: Inputs, prior: Prior = "training") -> Scores:
         if self.stacked:
-            result = np.empty((len(inputs), len(self.causes)))
+            result: Floats = np.empty((len(inputs), len(self.causes)))
             for team, rows in self.teams(inputs):
                 own = inputs if len(rows) == len(inputs) else inputs.take(rows)
                 result[rows] = self.combine(own, self.votes(own, team), prior, team)

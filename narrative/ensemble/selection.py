@@ -44,20 +44,28 @@ def labelled_by_module(records: Records) -> dict[str, Records]:
             log.warning("%d deaths with no module train the %s causes.", strays.sum(), stated[0])
         modules[strays] = stated[0]
         groups = {module: records.take(modules == module) for module in stated}
-    for module, own in groups.items():
-        which = "" if module == ALL else f"{module} "
-        remedy = ", or keep another module with --module" if len(groups) > 1 else ""
-        if len(set(own.causes)) < 2:
-            raise InputError(
-                f"Every labelled {which}death has the one cause '{own.causes[0]}', and a model "
-                f"needs at least two causes. Add deaths from other causes{remedy}."
-            )
-        if len(own) < LEAST_DEATHS:
-            raise InputError(
-                f"Only {len(own)} {which}deaths have a cause, and training needs at least "
-                f"{LEAST_DEATHS}. Add labelled deaths{remedy}."
-            )
-    return groups
+    lacks = {module: _lack(module, own) for module, own in groups.items()}
+    if all(lacks.values()):
+        raise InputError(lacks[max(groups, key=lambda module: len(groups[module]))])
+    for module in filter(lacks.get, groups):
+        log.warning("No %s sub-model is trained. %s", module, lacks[module])
+    return {module: own for module, own in groups.items() if not lacks[module]}
+
+
+def _lack(module: str, records: Records) -> str:
+    """Why these deaths cannot train a sub-model, or ""."""
+    which = "" if module == ALL else f"{module} "
+    if len(set(records.causes)) < 2:
+        return (
+            f"Every labelled {which}death has the one cause '{records.causes[0]}', and a model "
+            "needs at least two causes. Add deaths from other causes."
+        )
+    if len(records) < LEAST_DEATHS:
+        return (
+            f"Only {len(records)} {which}deaths have a cause, and training needs at least "
+            f"{LEAST_DEATHS}. Add labelled deaths."
+        )
+    return ""
 
 
 def wanted_learners(method: str, settings: Settings, source: Model | None) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from narrative.ensemble.adaptation import extend_vectors, sources_for
+from narrative.ensemble.adaptation import carried_over, extend_vectors, sources_for
 from narrative.ensemble.encoder import Encoder
 from narrative.ensemble.folds import FINAL, Fit, Material, assign_folds, best_epochs, run_fits
 from narrative.ensemble.model import History, Model
@@ -86,6 +86,8 @@ def fit_model(
             part.reference = fit_reference(
                 material.task, material.inputs, told, material.labels, sites
             )
+    if source:
+        parts |= carried_over(source, records, model)
     return model
 
 

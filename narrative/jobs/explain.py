@@ -55,7 +55,7 @@ def write_explanations(
                 draft.write_text("\n".join(each.to_json() for each in explanations), "utf-8")
         with whole_folder(out) as draft:
             write_pages((each for piece in pieces for each in _read(piece)), draft)
-    log.info("Explained %s deaths.", f"{len(records):,}")
+    log.info("Deaths explained: %s.", f"{len(records):,}")
     return out / "index.html"
 
 

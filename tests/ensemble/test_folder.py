@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from narrative import csmf, read
 from narrative.ensemble.folder import load
 from narrative.runtime.errors import InputError
 from tests.synthetic import make_deaths
@@ -62,8 +63,6 @@ def test_a_misspelt_name_offers_the_built_in_one():
 def test_a_stored_model_of_format_1_still_gives_its_results():
     stored = Path(__file__).parents[1] / "stored"
     expected = json.loads((stored / "model-1.json").read_text())
-    from narrative import csmf, read
-
     model, deaths = load(stored / "model-1"), read(stored / "model-1-deaths.csv")
     assert list(model.causes) == expected["causes"]
     for row, wanted in zip(model.predict_proba(deaths), expected["probabilities"], strict=True):

@@ -46,9 +46,8 @@ def seen(tmp_path_factory):
 
             patch.setattr(owner, name, spying)
 
-        owners = {
-            next(k for k in learner_class(n).mro() if "fit" in vars(k)) for n in TINY.learners
-        }
+        # A subclass's `fit` calls its parent's, so only the direct subclasses are watched.
+        owners = {learner_class(name).mro()[-4] for name in TINY.learners}
         for owner in owners:
             spy(owner, "fit", "fit", lambda _, inputs, *rest: rows_of(inputs.profile))
             spy(owner, "predict_proba", "vote", lambda _, inputs: rows_of(inputs.profile))

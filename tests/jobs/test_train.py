@@ -113,3 +113,24 @@ def test_the_same_seed_gives_the_same_bytes_in_any_process(tmp_path):
         command = [sys.executable, "-m", "narrative", "train", data, *options]
         subprocess.run(command, check=True, env=os.environ | {"PYTHONHASHSEED": number})
     assert contents(tmp_path / "1") == contents(tmp_path / "2")
+
+
+def test_a_module_with_too_few_deaths_keeps_the_earlier_sub_model(tmp_path, caplog):
+    local = make_deaths(60).without_answers()
+    told = np.array([f"{text} Kamchape was given." for text in local.narratives], dtype=object)
+    local = replace(
+        local, narratives=told, modules=np.array(["child"] * 2 + ["adult"] * 58, object)
+    )
+    assert list(narrative.train(local, config=CHEAP).parts) == ["adult"]
+    assert "No child sub-model is trained" in caplog.text
+    narrative.train(local, tmp_path / "local", config=CHEAP, source="phmrc")
+    adapted, shipped, children = (
+        narrative.load(tmp_path / "local"),
+        narrative.load(),
+        local.take([0, 1]),
+    )
+    assert ("kamchape" in adapted.vocabulary.words, list(adapted.parts)) == (
+        True,
+        ["adult", "child"],
+    )
+    assert adapted.predict(children).equals(shipped.predict(children))

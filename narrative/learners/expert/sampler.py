@@ -213,5 +213,7 @@ def _report(draws: Floats, free: Flags, rhat: float, ess: float) -> Diagnostics:
         "Heidelberger-Welch tests passed": f"{passed.sum()} of {len(passed)}",
     }
     summary = "; ".join(f"{name}: {value}" for name, value in diagnostics.items())
-    logging.getLogger(__name__).info("InSilicoVA converged. %s.", summary)
+    logging.getLogger(__name__).info(
+        "InSilicoVA converged. %s (these decide nothing; few pass in a small sample).", summary
+    )
     return diagnostics
