@@ -104,10 +104,6 @@ class Part:
         for number in np.unique(choice):
             yield choices[number], np.flatnonzero(choice == number)
 
-    def learners_for(self, inputs: Inputs) -> Team:
-        """The learners that score this one death."""
-        return next(self.teams(inputs))[0]
-
     def inherit(self, inputs: Inputs) -> Inputs:
         """Add the verdicts of the earlier models."""
         verdicts = []
