@@ -40,7 +40,7 @@ def rivals(model: Model) -> dict[str, Callable[[Floats], Floats]]:
     named = DummyClassifier().fit(
         history.labels[:, None], history.labels
     )  # gives QuaPy the classes
-    fitted = {"QuaPy PACC": PACC(named), "QuaPy KDEy": KDEyML(named)}
+    fitted = {"QuaPy PACC": PACC(named, False), "QuaPy KDEy": KDEyML(named, False)}
     for each in fitted.values():
         each.aggregation_fit(history.out_of_fold["ensemble"], history.labels)
     return {

@@ -85,8 +85,11 @@ def run_fits(
         yield fit, result
 
 
-def best_epochs(results: list[Arrays]) -> int | None:
-    """The mean epoch at which the folds did best, for a learner that stops early."""
+def final_epochs(results: list[Arrays]) -> int | None:
+    """For a learner that stops early: epochs on all rows that match the folds' best in steps.
+
+    As many epochs would make it surer than the folds were, and spoil the stack's calibration.
+    """
     losses = [within("curves", result).get("validation_loss") for result in results]
     best = [1 + int(np.argmin(loss)) for loss in losses if loss is not None]
-    return round(sum(best) / len(best)) if best else None
+    return max(round((1 - 1 / len(results)) * sum(best) / len(best)), 1) if best else None

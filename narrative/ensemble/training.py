@@ -7,7 +7,7 @@ import numpy as np
 
 from narrative.ensemble.adaptation import carried_over, extend_vectors, sources_for
 from narrative.ensemble.encoder import Encoder
-from narrative.ensemble.folds import FINAL, Fit, Material, assign_folds, best_epochs, run_fits
+from narrative.ensemble.folds import FINAL, Fit, Material, assign_folds, final_epochs, run_fits
 from narrative.ensemble.model import History, Model
 from narrative.ensemble.part import INHERITED, Part, team_key
 from narrative.ensemble.reference import fit_reference
@@ -71,7 +71,7 @@ def fit_model(
     fits = [Fit(*pair, fold) for pair in pairs for fold in range(settings.folds * stacked)]
     results = dict(run_fits(materials, fits, compute, work))
     by_fold = {pair: [results[fit] for fit in fits if fit[:2] == pair] for pair in pairs}
-    finals = [Fit(*pair, FINAL, best_epochs(by_fold[pair])) for pair in pairs]
+    finals = [Fit(*pair, FINAL, final_epochs(by_fold[pair])) for pair in pairs]
     for fit, result in run_fits(materials, finals, compute, work):
         parts[fit.module].learners[fit.learner].state = within("state", result)
 

@@ -161,3 +161,13 @@ def test_a_published_method_follows_a_prior_only_if_it_can(deaths):
 def test_cues_match_whole_cause_names():
     table = cue_table(Task(("Preterm Delivery", "Liver disease"), TINY, words=("", "cirrhosis")))
     assert table[1, 0].tolist() == [False, True]
+
+
+def test_the_stack_tempers_confidence_that_grows_too_fast():
+    random = np.random.default_rng(0)
+    votes = [softmax(3 * random.normal(size=(20_000, 5)))]
+    truth = 0.8 * votes[0] + 0.2 / 5  # a fifth of the labels are noise, which no one weight fits
+    labels = (truth.cumsum(axis=1) < random.random((20_000, 1))).sum(axis=1)
+    combined = apply_stack(fit_stack(votes, labels, True), votes, True)
+    sure = votes[0].max(axis=1) > 0.99
+    assert combined[sure].max(axis=1).mean() == pytest.approx(0.84, abs=0.02)
