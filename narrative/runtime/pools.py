@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Future
 from contextlib import contextmanager, suppress
@@ -46,6 +47,8 @@ def local_pool(function: Callable[[Any], Any], workers: int) -> Iterator[Pool]:
     # Unlike the standard executor, loky neither forks nor runs the user's script again.
     from joblib.externals.loky import ProcessPoolExecutor
 
+    # loky replaces a worker whose memory has grown, as it does on importing torch. No work is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     lifeline, parent_end = Pipe(duplex=False)
     executor = ProcessPoolExecutor(
         workers,
