@@ -42,7 +42,8 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="holds phmrc/")
     data = parser.parse_args().data
     os.environ["NARRATIVE_TRACKING"] = "off"
-    phmrc, real, rows = data / "phmrc", real_deaths(data), []
+    phmrc, real = data / "phmrc", real_deaths(data)
+    rows: list[tuple[object, ...]] = []
     adults = narrative.read(
         phmrc / "narratives.csv", module="adult", join=phmrc / "adult_indicators.csv"
     )

@@ -13,7 +13,7 @@ from narrative.explain.explanation import Explanation, Ranked, Vote
 from narrative.learners.base import CODED, UNDETERMINED
 from narrative.learners.inputs import Inputs
 from narrative.records.records import Records
-from narrative.runtime.arrays import Floats, normalise
+from narrative.runtime.arrays import Floats
 from narrative.runtime.errors import InputError
 
 # A vague narrative contradicts nothing. A conflict needs one that names a cause this firmly,
@@ -81,10 +81,11 @@ class Opinions:
         return Vote(name=name, cause=cause, probability=probability, support=support)
 
     @cached_property
-    def _possible_votes(self) -> dict[str, Floats]:
-        """No learner is shown voting for a cause that the sex rules out."""
-        possible = self.part.possible(self.inputs)
-        return {name: normalise(own * possible) for name, own in self.votes.items()}
+    def _calibrated_votes(self) -> dict[str, Floats]:
+        """Raw votes are on different scales: some learners train on balanced causes."""
+        return {
+            name: self.part.combine(self.inputs, self.votes, only=[name]) for name in self.votes
+        }
 
     def fields(self, row: int, coded: bool) -> dict[str, Any]:
         """The parts of an `Explanation` that come from the votes."""
@@ -94,7 +95,9 @@ class Opinions:
         if not coded:
             return {"cause": UNDETERMINED, "top": top}
         first, team = ranks[0], self.teams[row]
-        votes = [self._vote(name, self._possible_votes[name][row], first) for name in sorted(team)]
+        votes = [
+            self._vote(name, self._calibrated_votes[name][row], first) for name in sorted(team)
+        ]
         fields = {"cause": causes[first], "top": top, "votes": votes}
         if row not in self._by_source:
             return fields
