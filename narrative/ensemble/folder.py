@@ -41,7 +41,7 @@ def _pack(part: Part) -> tuple[dict[str, Any], Arrays]:
     for module, source in part.sources.items():
         sources[module], own = _pack(source)
         arrays |= nested(f"source/{module}", own)
-    task, rules = next(iter(part.learners.values())).task, part.encoder.rules
+    task, rules = part.first_learner.task, part.encoder.rules
     description = {
         "causes": part.causes,
         "counts": part.counts.tolist(),

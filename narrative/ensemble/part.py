@@ -48,6 +48,11 @@ class Part:
         return normalise(np.maximum(self.counts, 1).astype(float))
 
     @property
+    def first_learner(self) -> Learner:
+        """The only learner of a published method. All of a sub-model's learners share its task."""
+        return next(iter(self.learners.values()))
+
+    @property
     def stacked(self) -> bool:
         return bool(self.stacks)
 
@@ -78,7 +83,7 @@ class Part:
 
     def _known_words(self, inputs: Inputs) -> Inputs:
         """A sub-model from an earlier model knows only the first of the vocabulary's words."""
-        size = len(next(iter(self.learners.values())).task.words)
+        size = len(self.first_learner.task.words)
         known = inputs.tokens.ids < size
         return inputs if known.all() else replace(inputs, tokens=inputs.tokens.keep(known))
 
@@ -152,7 +157,7 @@ class Part:
                 result[rows] = self.combine(own, self.votes(own, team), prior, team)
             scores = Scores.coded(result)
         else:
-            scores = next(iter(self.learners.values())).score(inputs)
+            scores = self.first_learner.score(inputs)
             result = self._under(prior, self._within_sex(inputs, scores.probabilities))
             scores = replace(scores, probabilities=result)
         return self._with_reasons(inputs, scores) if self.counts.any() else scores

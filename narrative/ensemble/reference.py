@@ -4,15 +4,13 @@ Cause fractions use it twice: to measure how far a population is from the traini
 plain classifier that leans on nothing which differs between sites.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from narrative.learners.answers import cause_means, discriminant
 from narrative.learners.base import Task
 from narrative.learners.cues import cue_features, cue_table
 from narrative.learners.inputs import PROFILE_SIZE, Inputs
-from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, Strings, softmax
+from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, Strings, batches, softmax
 
 COMMON_WORDS = 200
 SITE_DISTRUST = 4.0  # how many times over the variation between sites is added to the noise
@@ -100,10 +98,6 @@ def _separate(
     return means, effects
 
 
-def _batches(rows: Ints) -> Iterator[Ints]:
-    yield from np.split(rows, range(_DEATHS_AT_ONCE, len(rows), _DEATHS_AT_ONCE))
-
-
 def portable_proba(reference: Arrays, inputs: Inputs, told: Flags, possible: Flags) -> Floats:
     """A linear discriminant on the sources that each death has."""
     kinds, result = reference["kinds"], np.empty(possible.shape)
@@ -115,7 +109,7 @@ def portable_proba(reference: Arrays, inputs: Inputs, told: Flags, possible: Fla
         weights, bias = discriminant(
             reference["means"][:, used], covariance, reference["counts"][PROFILE]
         )
-        for batch in _batches(rows):
+        for batch in batches(rows, _DEATHS_AT_ONCE):
             logits = features(reference, inputs.take(batch))[:, used] @ weights + bias
             result[batch] = softmax(np.where(possible[batch], logits, -np.inf))
     return result

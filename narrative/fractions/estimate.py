@@ -76,5 +76,5 @@ class Shift:
 def estimate(part: Part, inputs: Inputs, scores: Scores) -> Estimate:
     """The point estimate of any method. A published one has its own."""
     if not part.stacked:
-        return next(iter(part.learners.values())).fractions(inputs, scores)
+        return part.first_learner.fractions(inputs, scores)
     return Estimate(Shift.measure(part, inputs, scores).adjust(part, inputs, scores).mean(axis=0))

@@ -59,7 +59,8 @@ def stacked_groups(
         own_scores = part.score(own)
         twins = _twins(records.ids, scores, sample.ids, own_scores)
         known = twins >= 0
-        of_sample = Shift.measure(part, inputs, scores).adjust(part, own, own_scores)
+        whole = shift if len(result.shifts) == 1 else Shift.measure(part, inputs, scores)
+        of_sample = whole.adjust(part, own, own_scores)
         of_sample[twins[known]] = probabilities[known]
         probabilities, of_sample = (
             normalise(np.pad(each, ((0, 0), (0, len(new))), constant_values=UNKNOWN_CAUSE))
@@ -92,7 +93,7 @@ def published_groups(
     part: Part, records: Records, groups: Ints, random: np.random.Generator
 ) -> Grouped:
     """The method's own fractions, with its own draws or else those of a bootstrap."""
-    learner: Any = next(iter(part.learners.values()))
+    learner: Any = part.first_learner
     inputs, causes = part.encode(records), list(part.causes)
     if hasattr(learner, "fractions_by"):
         estimates, scores = learner.fractions_by(inputs, groups)

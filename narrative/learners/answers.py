@@ -4,7 +4,7 @@ import numpy as np
 
 from narrative.learners.base import Learner
 from narrative.learners.inputs import Inputs
-from narrative.runtime.arrays import Floats, Ints, softmax
+from narrative.runtime.arrays import Floats, Ints, batches, softmax
 
 COVARIANCE_SHRINKAGE = 0.3
 TEMPERING = 0.4  # answers are far from Gaussian, so the raw scores are too sure
@@ -87,8 +87,8 @@ class Trees(Learner):
         shape, trees = (len(state["features"]), causes), len(state["roots"])
         shares = sparse.csr_array((state["shares"], state["causes"], state["starts"]), shape)
         features = answer_features(inputs, self._MISSING)
-        batches = np.split(features, range(_DEATHS_AT_ONCE, len(features), _DEATHS_AT_ONCE))
-        leaves = np.concatenate([self._leaves(batch) for batch in batches])
+        pieces = batches(features, _DEATHS_AT_ONCE)
+        leaves = np.concatenate([self._leaves(batch) for batch in pieces])
         ends = np.arange(0, len(leaves) + 1, trees)
         reached = sparse.csr_array((np.ones(len(leaves)), leaves, ends), (len(inputs), shape[0]))
         return 0.97 * (reached @ shares).toarray() / trees + 0.03 / causes

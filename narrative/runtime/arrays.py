@@ -26,6 +26,11 @@ def softmax(logits: Floats) -> Floats:
     return normalise(np.exp(logits - logits.max(axis=-1, keepdims=True)))
 
 
+def batches(array: NDArray[Any], size: int) -> list[NDArray[Any]]:
+    """The rows, at most `size` at a time. An empty array is one empty batch."""
+    return np.split(array, range(size, len(array), size))
+
+
 def nested(name: str, arrays: Arrays) -> Arrays:
     """The arrays filed under a name, so that several groups can share one flat file."""
     return {f"{name}/{key}": array for key, array in arrays.items()}

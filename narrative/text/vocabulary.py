@@ -30,7 +30,6 @@ class Token(NamedTuple):
     start: int
     end: int
     negated: bool
-    cue: int  # where its negation starts, before or after it; `start` for a plain word
 
 
 class Vocabulary:
@@ -116,11 +115,9 @@ class Vocabulary:
         ids, spans = self.resolve(codes, governors), list(self.reader.spans(text))
         found = []
         for place in np.flatnonzero(ids):
-            (_, start, end), cue = spans[place], governors[place]
-            negated = bool(cue >= 0)
+            (_, start, end), negated = spans[place], bool(governors[place] >= 0)
             word = NEGATED * negated + self.words[codes.ids[place]]
-            cue_start = spans[cue][1] if negated else start
-            found.append(Token(int(ids[place]), word, start, end, negated, cue_start))
+            found.append(Token(int(ids[place]), word, start, end, negated))
         return found
 
     def informative(self, tokens: Sequences) -> Flags:

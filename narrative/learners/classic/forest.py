@@ -11,7 +11,7 @@ from narrative.learners.classic.base import ClassicLearner, Training, endorsed
 from narrative.learners.classic.ranks import rank, rank_table
 from narrative.learners.classic.tariff_matrix import telling_items
 from narrative.learners.inputs import Inputs
-from narrative.runtime.arrays import Flags, Floats, Ints
+from narrative.runtime.arrays import Flags, Floats, Ints, batches
 
 _DEATHS_AT_ONCE = 4096
 _IN_BAG = 0.632  # the share of distinct deaths in a bootstrap sample
@@ -21,8 +21,8 @@ class PairwiseForest(ClassicLearner):
     def votes(self, inputs: Inputs) -> Floats:
         """Deaths by causes: how many trees chose the cause, over all its pairs."""
         yes = endorsed(inputs)
-        batches = np.split(yes, range(_DEATHS_AT_ONCE, len(yes), _DEATHS_AT_ONCE))
-        return np.concatenate([self._count_votes(batch) for batch in batches])
+        pieces = batches(yes, _DEATHS_AT_ONCE)
+        return np.concatenate([self._count_votes(batch) for batch in pieces])
 
     def _weigh(self, inputs: Inputs) -> Floats:
         votes = self.votes(inputs)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from narrative.runtime.arrays import Arrays, Floats, Ints
+from narrative.runtime.arrays import Arrays, Floats, Ints, batches
 from narrative.text.sequences import Sequences
 
 PROFILE_GAIN = 4  # age and sex are few beside the pooled features, and would learn too slowly
@@ -38,8 +38,8 @@ class Scorer:
 
     def logits(self, tokens: Sequences, profile: Floats) -> Floats:
         order = np.argsort(-tokens.lengths, kind="stable")
-        batches = np.split(order, range(_DEATHS_AT_ONCE, len(order), _DEATHS_AT_ONCE))
-        found = [self.classify(self.pool(tokens.take(rows)), profile[rows]) for rows in batches]
+        pieces = batches(order, _DEATHS_AT_ONCE)
+        found = [self.classify(self.pool(tokens.take(rows)), profile[rows]) for rows in pieces]
         return np.vstack(found)[np.argsort(order)]
 
 
