@@ -9,12 +9,19 @@ from importlib import import_module
 
 import click
 
-from narrative.runtime.errors import InputError
+from narrative.runtime.errors import InputError, with_flags
 
 COMMANDS = (
     "demo", "check", "train", "predict", "explain", "csmf", "validate", "robustness", "tune",
     "vectors", "serve", "review",
 )  # fmt: skip
+
+_FLAGS = {"hce": "--no-hce", "source": "--from"}  # any other flag is spelt as its Python option
+
+
+class _FlagFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return with_flags(super().format(record), _FLAGS)
 
 
 class _Commands(click.Group):
@@ -35,7 +42,7 @@ def commands() -> None:
 
 def _describe(error: Exception) -> tuple[str, int]:
     if isinstance(error, InputError):
-        return str(error), 2
+        return with_flags(str(error), _FLAGS), 2
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return "The disk is full. Nothing was lost: free some space and run the command again.", 2
     if isinstance(error, OSError) and error.filename:
@@ -52,6 +59,7 @@ def main(arguments: list[str] | None = None) -> None:
         atexit.register(gc.freeze)
     log = logging.getLogger("narrative")
     log.handlers = [logging.StreamHandler()]
+    log.handlers[0].setFormatter(_FlagFormatter())
     log.setLevel(logging.INFO)
     try:
         commands([argument for argument in arguments if argument != "--debug"], "narrative")
