@@ -9,7 +9,7 @@ from typing import Any
 _HOMES = {
     "InputError": "runtime.errors",
     "Compute": "runtime.parallel",
-    "load_settings": "runtime.settings",
+    "load_settings": "learners.settings",
     "Records": "records.records",
     "read": "records.reader",
     "Model": "ensemble.model",

@@ -18,9 +18,9 @@ from narrative.ensemble.model import Model
 from narrative.fractions.estimate import Shift
 from narrative.fractions.intervals import draw, interval
 from narrative.jobs.csmf import csmf
+from narrative.learners.settings import load_settings
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, normalise
-from narrative.runtime.settings import load_settings
 from narrative.validation.metrics import csmf_accuracy
 from narrative.validation.protocols import generator, samples
 from pipelines.phmrc import Study, Trial, show

@@ -7,7 +7,7 @@ import argparse
 from dataclasses import replace
 from functools import partial
 
-from narrative.runtime.settings import load_settings
+from narrative.learners.settings import load_settings
 from narrative.validation.evaluation import evaluate
 from narrative.validation.results import Result
 from narrative.validation.summary import pool

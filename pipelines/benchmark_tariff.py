@@ -11,7 +11,7 @@ import pandas as pd
 from narrative.learners.base import Task
 from narrative.learners.classic.tariff import Tariff
 from narrative.learners.inputs import Inputs
-from narrative.runtime.settings import Settings
+from narrative.learners.settings import Settings
 from pipelines.measuring import NARRATIVE, measure
 
 R_SECONDS = 11  # Tariff 1.0.5 with its defaults, on one core; not timed by this script

@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_limits
 from narrative.ensemble.encoder import Encoder
 from narrative.learners.base import Task
 from narrative.learners.registry import learner_class
+from narrative.learners.settings import load_settings
 from narrative.records.reader import read
-from narrative.runtime.settings import load_settings
 from narrative.text.vectors import word_vectors
 from narrative.text.vocabulary import Vocabulary
 from pipelines.measuring import NARRATIVE, measure
@@ -35,7 +35,7 @@ def epoch_seconds(file: Path) -> dict[str, dict[str, float]]:
     deaths, default = read(file, module="adult"), load_settings()
     vocabulary = Vocabulary.fit(deaths.narratives, default.text)
     inputs = Encoder(vocabulary, None).encode(deaths)
-    vectors = word_vectors(vocabulary.words, inputs.tokens, default)
+    vectors = word_vectors(vocabulary.words, inputs.tokens, default.vectors, "", default.seed)
     causes, labels = np.unique(deaths.causes, return_inverse=True)
     task = Task(tuple(causes), default, words=vocabulary.words, vectors=vectors)
     torch.set_num_threads(1)

@@ -12,10 +12,10 @@ import numpy as np
 from narrative.ensemble.card import markdown_table
 from narrative.ensemble.model import Model
 from narrative.ensemble.training import fit_model
+from narrative.learners.settings import Settings
 from narrative.records.reader import read
 from narrative.records.records import MODULES, Records
 from narrative.runtime.parallel import Compute, run_tasks
-from narrative.runtime.settings import Settings
 from narrative.validation.protocols import Split, splits
 
 ANSWERS = {

@@ -9,10 +9,10 @@ import pandas as pd
 
 from narrative.learners.classic.base import Training
 from narrative.learners.classic.ranks import rank, rank_table
+from narrative.learners.classic.settings import TariffSettings
 from narrative.learners.classic.tariff_matrix import tariff_matrix
 from narrative.records.items import ItemRules
 from narrative.records.records import Records
-from narrative.runtime.settings.classic import TariffSettings
 from narrative.validation.protocols import splits
 
 SPLITS = 30

@@ -6,8 +6,8 @@ import pytest
 
 from narrative.learners.base import Task
 from narrative.learners.inputs import Inputs
+from narrative.learners.settings import load_settings
 from narrative.runtime import downloads
-from narrative.runtime.settings import load_settings
 
 
 def text_table(path):

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from narrative.learners.settings import load_settings
 from narrative.records.records import Records
-from narrative.runtime.settings import load_settings
 
 PHRASES = {
     "Drowning": ["drowned in the river", "fell into the water", "could not swim"],

@@ -36,9 +36,9 @@ def command(
 ) -> None:
     """Train a model on deaths with known causes."""
     from narrative.jobs.train import train
+    from narrative.learners.settings import load_settings
     from narrative.records.reader import read
     from narrative.runtime.parallel import Compute
-    from narrative.runtime.settings import load_settings
 
     settings = load_settings(config, seed)
     if devices:

@@ -18,11 +18,11 @@ from narrative.ensemble.model import ALL, Model
 from narrative.ensemble.part import Part
 from narrative.ensemble.storage import array_bytes, json_bytes
 from narrative.learners.registry import learner_class
+from narrative.learners.settings import load_settings
 from narrative.records.items import ItemRules
 from narrative.runtime.arrays import Arrays, nested, within
 from narrative.runtime.errors import InputError, suggestion
 from narrative.runtime.outputs import whole_folder
-from narrative.runtime.settings import load_settings
 from narrative.text.vocabulary import Vocabulary
 
 FORMAT = 1

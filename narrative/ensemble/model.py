@@ -13,12 +13,12 @@ import pandas as pd
 from narrative.ensemble.part import Part
 from narrative.ensemble.priors import Prior, resolve_prior
 from narrative.learners.base import CODED, UNDETERMINED, Scores
+from narrative.learners.settings import Settings
 from narrative.records.causes import icd10_of
 from narrative.records.reader import read
 from narrative.records.records import Records
 from narrative.runtime.arrays import Arrays, Floats, Ints, Strings, strings
 from narrative.runtime.errors import InputError
-from narrative.runtime.settings import Settings
 from narrative.text.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)

@@ -11,10 +11,10 @@ from narrative.ensemble.priors import Prior, prior_weights
 from narrative.ensemble.stack import apply_stack
 from narrative.learners.base import Learner, Scores, Task
 from narrative.learners.inputs import Inputs
+from narrative.learners.settings import Settings
 from narrative.records.causes import sex_of
 from narrative.records.records import Records
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, normalise
-from narrative.runtime.settings import Settings
 
 Team = tuple[str, ...]  # learners that share a meta-learner
 

@@ -9,10 +9,10 @@ from narrative.ensemble.model import ALL, Model
 from narrative.ensemble.part import INHERITED
 from narrative.learners.base import UNDETERMINED, Learner
 from narrative.learners.registry import learner_class
+from narrative.learners.settings import Settings
 from narrative.records.records import MODULES, Records
 from narrative.runtime.arrays import Flags
 from narrative.runtime.errors import InputError
-from narrative.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
 

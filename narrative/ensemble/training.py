@@ -14,12 +14,12 @@ from narrative.ensemble.reference import fit_reference
 from narrative.ensemble.selection import choose_learners, labelled_by_module, wanted_learners
 from narrative.ensemble.stack import fit_stack
 from narrative.learners.registry import learner_class
+from narrative.learners.settings import Settings
 from narrative.records.items import ItemRules
 from narrative.records.records import Records
 from narrative.runtime.arrays import Arrays, Floats, within
 from narrative.runtime.errors import InputError
 from narrative.runtime.parallel import SERIAL, Compute
-from narrative.runtime.settings import Settings
 from narrative.text.vectors import word_vectors
 from narrative.text.vocabulary import Vocabulary
 
@@ -104,7 +104,10 @@ def _fit_text(
         return vocabulary, None
     if source and source.vectors is not None:
         return vocabulary, extend_vectors(source.vectors, len(vocabulary.words), settings.seed)
-    return vocabulary, word_vectors(vocabulary.words, vocabulary.encode(texts), settings)
+    tokens, encoder = vocabulary.encode(texts), settings.transformer.model
+    return vocabulary, word_vectors(
+        vocabulary.words, tokens, settings.vectors, encoder, settings.seed
+    )
 
 
 def _fit_stacks(part: Part, material: Material, by_fold: dict[str, list[Arrays]]) -> History:

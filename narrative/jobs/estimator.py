@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from narrative.ensemble.model import as_records
 from narrative.jobs.train import train
+from narrative.learners.settings import Config
 from narrative.runtime.arrays import Floats
 from narrative.runtime.parallel import Compute
-from narrative.runtime.settings import Config
 
 
 class NarrativeClassifier(ClassifierMixin, BaseEstimator):

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from narrative.ensemble.model import Model
+from narrative.learners.settings import Settings
 from narrative.records.records import Records
 from narrative.reports import plots
 from narrative.runtime.arrays import Floats, Ints, normalise
-from narrative.runtime.settings import Settings
 from narrative.runtime.tracking import Run, forgiving, import_mlflow, start_run, tracking_is_on
 from narrative.validation import metrics
 from narrative.validation.measures import Judged

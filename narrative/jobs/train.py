@@ -13,12 +13,12 @@ from narrative.ensemble.selection import is_labelled
 from narrative.ensemble.training import fit_model
 from narrative.jobs.tracking import log_training, out_of_fold_scores
 from narrative.learners.registry import learner_class
+from narrative.learners.settings import Config, Settings, load_settings
 from narrative.records.reader import read
 from narrative.records.records import Records
 from narrative.runtime.errors import InputError
 from narrative.runtime.outputs import check_replaceable, resumable
 from narrative.runtime.parallel import SERIAL, Compute
-from narrative.runtime.settings import Config, Settings, load_settings
 
 log = logging.getLogger(__name__)
 

@@ -11,12 +11,12 @@ import yaml
 from narrative.ensemble.training import fit_model
 from narrative.jobs.tracking import log_inputs
 from narrative.jobs.validate import fingerprint
+from narrative.learners.settings import Config, Settings, load_settings
 from narrative.records.reader import read
 from narrative.records.records import Records
 from narrative.runtime.errors import InputError, listing
 from narrative.runtime.outputs import check_file, resumable, whole_file
 from narrative.runtime.parallel import Compute
-from narrative.runtime.settings import Config, Settings, load_settings
 from narrative.runtime.tracking import forgiving, start_run, tracking_is_on
 from narrative.validation.evaluation import evaluate
 from narrative.validation.protocols import splits, usable

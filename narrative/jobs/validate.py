@@ -10,13 +10,13 @@ from typing import Any
 import pandas as pd
 
 from narrative.jobs.tracking import log_validation
+from narrative.learners.settings import Config, Settings, load_settings
 from narrative.records.reader import read
 from narrative.records.records import Records
 from narrative.records.writing import write_table
 from narrative.reports.validation import validation_report
 from narrative.runtime.outputs import check_replaceable, resumable, whole_folder
 from narrative.runtime.parallel import Compute
-from narrative.runtime.settings import Config, Settings, load_settings
 from narrative.validation.protocols import usable
 from narrative.validation.runner import make_plan, run_plan
 from narrative.validation.summary import nested, paired_differences, pool

@@ -10,9 +10,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from narrative.learners.inputs import Inputs
+from narrative.learners.settings import Settings
 from narrative.runtime.arrays import Arrays, Floats, Ints, Strings, normalise, strings
 from narrative.runtime.parallel import Compute
-from narrative.runtime.settings import Settings
 
 UNDETERMINED = "Undetermined"
 CODED = "coded"

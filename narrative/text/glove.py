@@ -8,8 +8,8 @@ from scipy import sparse
 
 from narrative.runtime.arrays import Floats
 from narrative.runtime.progress import progress
-from narrative.runtime.settings.ensemble import VectorSettings
 from narrative.text.sequences import Sequences
+from narrative.text.settings import VectorSettings
 
 FULL_WEIGHT_COUNT = 10  # the authors' value for a small corpus
 WEIGHT_POWER = 0.75

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from narrative.runtime.arrays import Flags
-from narrative.runtime.settings.ensemble import TextSettings
 from narrative.text.normaliser import Normaliser
 from narrative.text.reading import UNKNOWN, Reader
+from narrative.text.settings import TextSettings
 
 
 def says_nothing(texts: Iterable[str], language: str = "en") -> Flags:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from narrative.runtime.errors import InputError
-from narrative.runtime.settings.ensemble import TextSettings
 from narrative.text import corpora
 from narrative.text.lexicon import Lexicon
+from narrative.text.settings import TextSettings
 from narrative.text.spelling import Speller
 
 

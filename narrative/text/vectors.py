@@ -8,22 +8,26 @@ import numpy as np
 from narrative.runtime.arrays import Floats
 from narrative.runtime.errors import InputError
 from narrative.runtime.outputs import whole_file
-from narrative.runtime.settings import Settings
 from narrative.text.sequences import Sequences
+from narrative.text.settings import VectorSettings
 
 
-def word_vectors(words: Sequence[str], tokens: Sequences, settings: Settings) -> Floats:
-    """One vector for each word, from the source that the settings name."""
-    own, seed = settings.vectors, settings.seed
-    if own.file:
-        return standardise(_from_file(words, Path(own.file), seed))
-    if own.source == "glove":
+def word_vectors(
+    words: Sequence[str], tokens: Sequences, settings: VectorSettings, encoder: str, seed: int
+) -> Floats:
+    """One vector for each word, from the source that the settings name.
+
+    `encoder` names the pretrained model that the source "transformer" distils.
+    """
+    if settings.file:
+        return standardise(_from_file(words, Path(settings.file), seed))
+    if settings.source == "glove":
         from narrative.text.glove import fit_glove
 
-        return standardise(fit_glove(tokens, len(words), own, seed))
-    if own.source == "transformer":
-        return standardise(_distil(words, settings.transformer.model, own.dimensions))
-    return standardise(np.random.default_rng(seed).normal(size=(len(words), own.dimensions)))
+        return standardise(fit_glove(tokens, len(words), settings, seed))
+    if settings.source == "transformer":
+        return standardise(_distil(words, encoder, settings.dimensions))
+    return standardise(np.random.default_rng(seed).normal(size=(len(words), settings.dimensions)))
 
 
 def _distil(words: Sequence[str], encoder: str, dimensions: int) -> Floats:

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from narrative.runtime.arrays import Flags, Ints
-from narrative.runtime.settings.ensemble import TextSettings
 from narrative.text.cleaning import pieces
 from narrative.text.lexicon import Lexicon
 from narrative.text.normaliser import Normaliser
 from narrative.text.reading import PUNCTUATION, UNKNOWN, Reader
 from narrative.text.sequences import Sequences
+from narrative.text.settings import TextSettings
 from narrative.text.spelling import Speller
 
 NEGATED = "no "

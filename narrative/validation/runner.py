@@ -10,11 +10,11 @@ from pathlib import Path
 
 from narrative.ensemble.training import fit_model
 from narrative.learners.registry import learner_class
+from narrative.learners.settings import Settings
 from narrative.records.records import Records
 from narrative.runtime.errors import InputError
 from narrative.runtime.outputs import whole_file
 from narrative.runtime.parallel import SERIAL, Compute, run_tasks
-from narrative.runtime.settings import Settings
 from narrative.validation.evaluation import evaluate
 from narrative.validation.protocols import Split, splits
 from narrative.validation.results import Result, from_json, to_json

@@ -11,11 +11,11 @@ import optuna
 from optuna.distributions import CategoricalDistribution, FloatDistribution
 
 from narrative.ensemble.training import fit_model
+from narrative.learners.networks.settings import NetworkSettings
+from narrative.learners.settings import Settings
 from narrative.records.records import Records
 from narrative.runtime.outputs import whole_file
 from narrative.runtime.parallel import Compute
-from narrative.runtime.settings import Settings
-from narrative.runtime.settings.ensemble import NetworkSettings
 from narrative.validation import metrics
 from narrative.validation.runner import quiet_training
 

@@ -3,9 +3,9 @@ import pytest
 from gensim.models import KeyedVectors
 
 from narrative.runtime.errors import InputError
-from narrative.runtime.settings import load_settings
 from narrative.text.glove import cooccurrences
 from narrative.text.sequences import Sequences
+from narrative.text.settings import VectorSettings
 from narrative.text.vectors import word_vectors
 
 WORDS = ("<padding>", "fever", "cough", "no fever", "rare")
@@ -20,7 +20,7 @@ def test_cooccurrence_falls_with_distance_and_stays_within_a_narrative():
 def test_glove_puts_words_of_one_topic_together():
     random = np.random.default_rng(0)
     tokens = Sequences.of([1 + 6 * (n % 3) + random.integers(6, size=8) for n in range(300)])
-    vectors = word_vectors(range(19), tokens, load_settings())[1:]
+    vectors = word_vectors(range(19), tokens, VectorSettings(), "", 0)[1:]
     assert vectors.shape == (18, 128)
     distances = np.linalg.norm(vectors[:, None] - vectors, axis=2) + np.diag([np.inf] * 18)
     assert (distances.argmin(axis=1) // 6 == np.arange(18) // 6).all()
@@ -30,7 +30,7 @@ def test_glove_puts_words_of_one_topic_together():
 def test_pretrained_vectors_load_with_or_without_a_header(tmp_path, header):
     file = tmp_path / "vectors.txt"
     file.write_text(f"{header}cough 0 2 0\nfever 1 0 0\nother 0 0 1\n")
-    vectors = word_vectors(WORDS, NO_TOKENS, load_settings({"vectors": {"file": str(file)}}))
+    vectors = word_vectors(WORDS, NO_TOKENS, VectorSettings(file=str(file)), "", 0)
     gap = vectors[1] - vectors[2]
     assert gap / gap[0] == pytest.approx([1, -2, 0], abs=1e-5)
 
@@ -38,7 +38,7 @@ def test_pretrained_vectors_load_with_or_without_a_header(tmp_path, header):
 def test_a_file_that_is_no_vectors_is_refused(tmp_path):
     (file := tmp_path / "notes.txt").write_text("these are not numbers\n")
     with pytest.raises(InputError, match="Cannot read word vectors"):
-        word_vectors(WORDS, NO_TOKENS, load_settings({"vectors": {"file": str(file)}}))
+        word_vectors(WORDS, NO_TOKENS, VectorSettings(file=str(file)), "", 0)
 
 
 @pytest.mark.parametrize("name", ["vectors.txt", "vectors.bin"])

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from narrative.learners.settings import load_settings
 from narrative.runtime.errors import InputError
-from narrative.runtime.settings import load_settings
 from narrative.text.information import says_nothing
 from narrative.text.vocabulary import Vocabulary
 

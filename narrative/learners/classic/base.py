@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from narrative.learners.base import Learner
+from narrative.learners.classic.settings import ClassicSettings
 from narrative.learners.inputs import Inputs
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, normalise
 from narrative.runtime.errors import InputError
-from narrative.runtime.settings.classic import ClassicSettings
 
 
 def endorsed(inputs: Inputs) -> Flags:

@@ -5,10 +5,10 @@ import numpy as np
 from narrative.learners.base import Estimate, Scores
 from narrative.learners.classic.base import Training, endorsed
 from narrative.learners.classic.patterns import PatternLearner, Patterns
+from narrative.learners.classic.settings import KingLuSettings
 from narrative.learners.inputs import Inputs
 from narrative.runtime.arrays import Flags, Floats, normalise
 from narrative.runtime.errors import InputError
-from narrative.runtime.settings.classic import KingLuSettings
 
 _SHORTFALLS = 9
 

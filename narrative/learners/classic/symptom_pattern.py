@@ -5,10 +5,10 @@ import numpy as np
 from narrative.learners.classic.base import endorsed
 from narrative.learners.classic.king_lu import king_lu
 from narrative.learners.classic.patterns import PatternLearner, Patterns
+from narrative.learners.classic.settings import SymptomPatternSettings
 from narrative.learners.classic.tariff_matrix import telling_items
 from narrative.learners.inputs import Inputs
 from narrative.runtime.arrays import Flags, Floats, Ints, softmax
-from narrative.runtime.settings.classic import SymptomPatternSettings
 
 # King-Lu gives some causes exactly zero. They keep a place in the order.
 _LEAST_PRIOR = 1e-6

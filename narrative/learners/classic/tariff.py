@@ -5,13 +5,13 @@ import numpy as np
 from narrative.learners.base import CODED, Estimate, Scores
 from narrative.learners.classic.base import ClassicLearner, Training, endorsed
 from narrative.learners.classic.ranks import rank, rank_table
+from narrative.learners.classic.settings import Cutoffs
 from narrative.learners.classic.tariff_matrix import tariff_matrix
 from narrative.learners.inputs import Inputs, encode_profile
 from narrative.records.causes import sex_of
 from narrative.records.records import ADULT_FROM_YEARS, NEONATE_BELOW_YEARS
 from narrative.runtime.arrays import Flags, Floats, Ints, normalise, softmax, strings
 from narrative.runtime.errors import InputError, suggestion
-from narrative.runtime.settings.classic import Cutoffs
 
 BELOW_CUTOFFS = "below_cutoffs"
 _NOTE = "No cause passed Tariff's cut-offs for rank and score."

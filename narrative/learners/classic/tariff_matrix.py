@@ -3,8 +3,8 @@
 import numpy as np
 
 from narrative.learners.classic.base import Training
+from narrative.learners.classic.settings import TariffSettings
 from narrative.runtime.arrays import Flags, Floats, Ints
-from narrative.runtime.settings.classic import TariffSettings
 
 _BOOTSTRAPS_AT_ONCE = 100
 

@@ -14,11 +14,11 @@ from narrative.learners.expert.methods import (
     InterVA5,
 )
 from narrative.learners.expert.probbase import ALIASES, FORMAT_4, read_probbase
+from narrative.learners.settings import Settings
 from narrative.records.crossva import who_indicators
 from narrative.records.records import Records
 from narrative.runtime.downloads import fetch
 from narrative.runtime.errors import InputError, listing, suggestion
-from narrative.runtime.settings import Settings
 
 EXPERTS: dict[str, type[Expert]] = {
     "interva4": InterVA4,

@@ -13,8 +13,8 @@ from narrative.learners.expert.labels import CIRCUMSTANCES, PREGNANCY
 from narrative.learners.expert.probbase import FORMAT_4, FORMAT_5, Format, Probbase
 from narrative.learners.expert.ties import replay
 from narrative.learners.inputs import Inputs
+from narrative.learners.settings import Settings
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, Strings
-from narrative.runtime.settings import Settings
 
 PREVALENCES = {"h": 0.05, "l": 0.005, "v": 0.00001}
 NOT_APPLICABLE, UNCLEAR = "n/a", "indeterminate"

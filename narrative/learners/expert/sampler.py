@@ -10,10 +10,10 @@ from narrative.learners.expert.checks import MISSING
 from narrative.learners.expert.convergence import heidelberger_welch, rhat_and_ess
 from narrative.learners.expert.levels import HIGHEST, LOWEST, Levels
 from narrative.learners.expert.log_fractions import LogFractions
+from narrative.learners.expert.settings import InSilicoVASettings
 from narrative.runtime.arrays import Flags, Floats, Ints, normalise
 from narrative.runtime.errors import InputError
 from narrative.runtime.progress import progress
-from narrative.runtime.settings.expert import InSilicoVASettings
 
 # New levels mean new likelihoods, so they move once in a round of sweeps. Usually they barely
 # move at all. Chains that mix slowly are mostly waiting for the levels, so rounds then shorten.

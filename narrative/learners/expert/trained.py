@@ -6,10 +6,10 @@ from narrative.learners.expert.checks import as_codes, first_reason
 from narrative.learners.expert.grades import VALUES, nearest_steps
 from narrative.learners.expert.insilicova import InSilicoVA, Reading
 from narrative.learners.expert.interva import InterVA
+from narrative.learners.expert.settings import Conversion
 from narrative.learners.inputs import Inputs
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, Strings, normalise
 from narrative.runtime.errors import InputError
-from narrative.runtime.settings.expert import Conversion
 
 LEAST_OBSERVED = 0.05
 # The relative sizes of the quantile bands, from N to I, as the reference program applies them.

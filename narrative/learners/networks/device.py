@@ -3,9 +3,9 @@
 import torch
 from torch import nn
 
+from narrative.learners.settings import Settings
 from narrative.runtime.arrays import Arrays
 from narrative.runtime.errors import InputError
-from narrative.runtime.settings import Settings
 
 
 def scoring_device(settings: Settings) -> torch.device:

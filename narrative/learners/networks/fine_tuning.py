@@ -10,9 +10,9 @@ from torch import Tensor, nn
 
 from narrative.learners.base import Task
 from narrative.learners.inputs import PROFILE_SIZE, Inputs
+from narrative.learners.networks.settings import TransformerSettings
 from narrative.learners.networks.trainer import trainer_for
 from narrative.runtime.arrays import Arrays, Ints, nested
-from narrative.runtime.settings.ensemble import TransformerSettings
 from narrative.text.transformer import TextEncoder, half_weights, pretrained
 
 HEAD_RATE = 5e-3

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from narrative.learners.networks.batches import BATCH_TOKENS, padded
 from narrative.learners.networks.device import scoring_device
+from narrative.learners.settings import Settings
 from narrative.runtime.arrays import Arrays, Floats
-from narrative.runtime.settings import Settings
 from narrative.text.sequences import Sequences, length_batches
 
 

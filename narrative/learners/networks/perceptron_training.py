@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from narrative.learners.base import Task
 from narrative.learners.networks.device import weights_of
 from narrative.learners.networks.network import dense_layers
+from narrative.learners.networks.settings import PerceptronSettings
 from narrative.learners.networks.trainer import trainer_for
 from narrative.runtime.arrays import Arrays, Floats, Ints
-from narrative.runtime.settings.ensemble import PerceptronSettings
 
 STEPS = 25  # in each epoch
 INPUT_DROPOUT = 0.15

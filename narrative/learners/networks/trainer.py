@@ -10,8 +10,8 @@ import pytorch_lightning as lightning
 import torch
 
 from narrative.learners.networks.device import training_device
+from narrative.learners.settings import Settings
 from narrative.runtime.progress import progress
-from narrative.runtime.settings import Settings
 
 
 class _Bar(lightning.Callback):

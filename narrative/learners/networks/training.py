@@ -15,9 +15,9 @@ from narrative.learners.inputs import Inputs
 from narrative.learners.networks.balance import Balancer, Mixtures
 from narrative.learners.networks.batches import BATCH_TOKENS, padded, training_batches
 from narrative.learners.networks.network import Network
+from narrative.learners.networks.settings import NetworkSettings
 from narrative.learners.networks.trainer import trainer_for
 from narrative.runtime.arrays import Floats, Ints
-from narrative.runtime.settings.ensemble import NetworkSettings
 from narrative.text.sequences import Sequences, length_batches
 
 EMBEDDING_SCALE = 0.15

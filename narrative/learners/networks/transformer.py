@@ -9,11 +9,11 @@ import torch
 from narrative.learners.base import Learner, Task
 from narrative.learners.inputs import Inputs
 from narrative.learners.networks.device import scoring_device
+from narrative.learners.networks.settings import TransformerSettings
 from narrative.learners.ridge import fit_ridge, ridge_probabilities
+from narrative.learners.settings import Settings
 from narrative.runtime.arrays import Arrays, Floats, Ints, nested, softmax, within
 from narrative.runtime.parallel import Compute, run_tasks
-from narrative.runtime.settings import Settings
-from narrative.runtime.settings.ensemble import TransformerSettings
 from narrative.text.transformer import TextEncoder, pretrained
 
 PENALTY = 1.0

@@ -4,7 +4,7 @@ import pytest
 from narrative.learners.base import Task
 from narrative.learners.inputs import Inputs
 from narrative.learners.registry import learner_class
-from narrative.runtime.settings import load_settings
+from narrative.learners.settings import load_settings
 
 
 @pytest.fixture(scope="session")

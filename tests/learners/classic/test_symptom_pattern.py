@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from narrative.learners.inputs import Inputs
+from narrative.learners.settings import load_settings
 from narrative.runtime.errors import InputError
-from narrative.runtime.settings import load_settings
 
 VARIANTS = [
     {"models": models, "top_items": top, "prior": prior, "cluster_size": size}

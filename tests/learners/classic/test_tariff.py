@@ -6,9 +6,9 @@ import pytest
 
 from narrative.learners.classic.ranks import rank, rank_table
 from narrative.learners.inputs import Inputs, encode_profile
+from narrative.learners.settings import load_settings
 from narrative.runtime.arrays import strings
 from narrative.runtime.errors import InputError
-from narrative.runtime.settings import load_settings
 
 PLAIN = {"zero_spread": "range", "significance": None, "top_items": None, "cutoffs": None}
 

@@ -7,7 +7,7 @@ from narrative.learners.expert.interva import posterior
 from narrative.learners.expert.ties import extended_sum
 from narrative.learners.expert.trained import TrainedInterVA
 from narrative.learners.inputs import Inputs
-from narrative.runtime.settings import load_settings
+from narrative.learners.settings import load_settings
 from tests.expert import indicator_inputs, reference_folder, task_of, text_table  # noqa: F401
 
 RUNS = [

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from narrative.runtime.settings.section import Section
+from narrative.runtime.section import Section
 
 # A pattern indexes a table of 2**size entries.
 PatternSize = Annotated[int, Field(ge=1, le=20)]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from narrative.runtime.settings.section import Section
+from narrative.runtime.section import Section
 
 # How learned rates become a probbase: in 15 bands, as the nearest expert grade, or as they are.
 Conversion = Literal["quantile", "fixed", "empirical"]

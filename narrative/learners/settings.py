@@ -7,17 +7,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt, ValidationError
 
-from narrative.runtime.errors import InputError, suggestion
-from narrative.runtime.settings.classic import ClassicSettings
-from narrative.runtime.settings.ensemble import (
+from narrative.learners.classic.settings import ClassicSettings
+from narrative.learners.expert.settings import ExpertSettings
+from narrative.learners.networks.settings import (
     NetworkSettings,
     PerceptronSettings,
-    TextSettings,
     TransformerSettings,
-    VectorSettings,
 )
-from narrative.runtime.settings.expert import ExpertSettings
-from narrative.runtime.settings.section import Section
+from narrative.runtime.errors import InputError, suggestion
+from narrative.runtime.section import Section
+from narrative.text.settings import TextSettings, VectorSettings
 
 
 class Settings(Section):
