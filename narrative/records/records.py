@@ -15,6 +15,7 @@ NEONATE_BELOW_YEARS = 28 / 365.25
 ADULT_FROM_YEARS = 12
 
 _TEXTS = ("ids", "narratives", "causes", "modules", "sites", "sexes", "statuses", "notes")
+_ARRAYS = (*_TEXTS, "ages", "infants")
 _TABLES = ("answers", "quantities", "choices", "form", "extra")
 
 
@@ -29,6 +30,7 @@ class Records:
     sites: Strings
     sexes: Strings  # "male" or "female"
     ages: Floats  # years; NaN when unknown
+    infants: Flags  # known only to be under one year, as with age 0 in completed years; age is NaN
     statuses: Strings  # "" when usable, else why the death cannot be coded, such as "no_consent"
     notes: Strings  # a sentence for the output's note column
     answers: pd.DataFrame  # float32: 1 yes, 0 no, NaN missing
@@ -48,10 +50,12 @@ class Records:
             **{name: pd.DataFrame(index=range(size)) for name in _TABLES if name not in given},
             "ids": None if "ids" in given else np.arange(1, size + 1).astype(str),
             "ages": np.full(size, np.nan),
+            "infants": np.zeros(size, dtype=bool),
             **given,
         }
         values |= {name: np.asarray(values[name], dtype=object) for name in _TEXTS}
         values["ages"] = np.asarray(values["ages"], dtype=float)
+        values["infants"] = np.asarray(values["infants"], dtype=bool)
         return cls(**values)
 
     @classmethod
@@ -60,8 +64,7 @@ class Records:
         if len(parts) == 1:
             return parts[0]
         values: dict[str, Any] = {
-            name: np.concatenate([getattr(part, name) for part in parts])
-            for name in (*_TEXTS, "ages")
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS
         }
         for name in _TABLES:
             table = pd.concat([getattr(part, name) for part in parts], ignore_index=True)
@@ -78,7 +81,7 @@ class Records:
         return f"<Records: {len(self)} deaths, {self.layout} layout>"
 
     def take(self, rows: Ints | Flags | slice | list[int]) -> "Records":
-        arrays = {name: getattr(self, name)[rows] for name in (*_TEXTS, "ages")}
+        arrays = {name: getattr(self, name)[rows] for name in _ARRAYS}
         tables = {name: getattr(self, name).iloc[rows].reset_index(drop=True) for name in _TABLES}
         return replace(self, **arrays, **tables)
 
@@ -100,12 +103,15 @@ class Records:
         )
 
     def known_modules(self) -> Strings:
-        """Each death's module as stated, else by its age, else ""."""
+        """Each death's module as stated, else by its age, else "".
+
+        One of the `infants` whose module is "" is a newborn or a child, and never an adult.
+        """
         return modules_of(self.modules, self.ages)
 
     def digest(self) -> str:
         """A hash of the contents, which names the data without revealing it."""
-        digest = sha256(self.ages.tobytes())
+        digest = sha256(self.ages.tobytes() + self.infants.tobytes())
         for name in _TEXTS:
             digest.update("\0".join(getattr(self, name)).encode(errors="replace"))
         for table in (getattr(self, name) for name in _TABLES):
