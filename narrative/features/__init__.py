@@ -1,0 +1,1 @@
+"""Records to the inputs of a learner."""
