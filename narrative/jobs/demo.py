@@ -10,7 +10,7 @@ from narrative.jobs.predict import predict
 from narrative.jobs.train import train
 from narrative.records.reader import read
 from narrative.records.writing import write_table
-from narrative.runtime.outputs import whole_folder
+from narrative.runtime.destinations import OutputFolder
 from narrative.runtime.parallel import SERIAL
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ def demo_deaths() -> pd.DataFrame:
 def demo(out: Path) -> str:
     """Train, score and explain into `out`, and return a note on what to open."""
     deaths = demo_deaths()
-    with whole_folder(out) as draft:
+    with OutputFolder(out, "demo").draft() as draft:
         labelled, new = draft / "labelled.csv", draft / "new.csv"
         write_table(deaths[NEW_DEATHS:], labelled)
         write_table(deaths[:NEW_DEATHS].drop(columns="cause"), new)

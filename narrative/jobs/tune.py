@@ -14,8 +14,9 @@ from narrative.jobs.validate import fingerprint
 from narrative.learners.settings import Config, Settings, load_settings
 from narrative.records.reader import read
 from narrative.records.records import Records
+from narrative.runtime.destinations import OutputFile, check_not_input
 from narrative.runtime.errors import InputError, listing
-from narrative.runtime.outputs import check_file, resumable, whole_file
+from narrative.runtime.outputs import resumable
 from narrative.runtime.parallel import Compute
 from narrative.runtime.tracking import forgiving, start_run, tracking_is_on
 from narrative.validation.evaluation import evaluate
@@ -46,7 +47,8 @@ def tune(
 ) -> Tuned:
     """Search on three quarters of the deaths, and check the winner once on the rest."""
     out, start, compute = Path(out), load_settings(config, seed), compute or Compute()
-    check_file(out)
+    check_not_input(out, [config])
+    output = OutputFile(out, "tuned settings")
     if out.suffix not in (".yaml", ".yml") or trials < 1:
         raise InputError("Give one trial or more, and a name that ends in .yaml for --out.")
     networks = [name for name in NETWORKS if name in (learners or start.learners)]
@@ -72,7 +74,7 @@ def tune(
         tuned = Tuned(start.changed(network=best.network), done, held_out)
         values = tuned.settings.model_dump(mode="json", exclude_defaults=True)
         values["network"] = values.get("network", {}) | best.network
-        with whole_file(out) as draft:
+        with output.draft() as draft:
             draft.write_text(yaml.safe_dump(values, sort_keys=False), "utf-8")
     if tracking_is_on():
         with forgiving():

@@ -15,7 +15,8 @@ from narrative.records.reader import read
 from narrative.records.records import Records
 from narrative.records.writing import write_table
 from narrative.reports.validation import validation_report
-from narrative.runtime.outputs import check_replaceable, resumable, whole_folder
+from narrative.runtime.destinations import OutputFolder
+from narrative.runtime.outputs import resumable
 from narrative.runtime.parallel import Compute
 from narrative.validation.protocols import usable
 from narrative.validation.runner import make_plan, run_plan
@@ -50,12 +51,12 @@ def validate(
     out, settings = Path(out), load_settings(config, seed)
     names = [methods] if isinstance(methods, str) else methods
     plan = make_plan(names, protocol, splits, draws, train_size, test_size)
-    check_replaceable(out)
+    output = OutputFolder(out, "validation")
     records = usable(data if isinstance(data, Records) else read(data, **reading), protocol)
     with resumable(out, fingerprint(records, settings, plan)) as work:
         pooled = pool(run_plan(records, plan, settings, compute or Compute(), work))
         summary, differences = nested(pooled), paired_differences(pooled)
-        with whole_folder(out) as draft:
+        with output.draft() as draft:
             (draft / "metrics.json").write_text(json.dumps(summary, indent=2) + "\n", "utf-8")
             write_table(pd.concat(each.split_table for each in pooled), draft / "splits.csv")
             write_table(pd.concat(each.cause_table for each in pooled), draft / "causes.csv")

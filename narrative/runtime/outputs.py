@@ -1,4 +1,7 @@
-"""Outputs that appear whole or not at all, and work that survives an interruption."""
+"""Files that appear whole or not at all, and work that survives an interruption.
+
+Nothing here asks what it replaces. For a path that a user names, use `destinations`.
+"""
 
 import os
 import shutil
@@ -7,14 +10,15 @@ from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
-from narrative.runtime.errors import InputError, listing
+from narrative.runtime.errors import InputError, listing, option
 
-MANIFEST = ".narrative-files"
+OWNER_ONLY_FOLDER = 0o700  # on Windows too, and there its files inherit the limit
+OWNER_ONLY_FILE = 0o600
 _LOCK = ".lock"
-_LITTER = (".DS_Store", "._*", "Thumbs.db", "desktop.ini", ".directory")  # from file managers
 
 
-def _clear(folder: Path) -> None:
+def clear(folder: Path) -> None:
+    """Empty a workspace, but for its lock."""
     for entry in folder.iterdir():
         if entry.is_dir():
             shutil.rmtree(entry)
@@ -23,7 +27,7 @@ def _clear(folder: Path) -> None:
 
 
 @contextmanager
-def _workspace(out: Path, role: str, mode: int = 0o777) -> Iterator[Path]:
+def workspace(out: Path, role: str, private: bool = False) -> Iterator[Path]:
     """A hidden folder beside `out` that one run holds at a time, and that goes once it is empty.
 
     Its name is fixed, so the next run finds whatever a killed one left.
@@ -31,13 +35,13 @@ def _workspace(out: Path, role: str, mode: int = 0o777) -> Iterator[Path]:
     from filelock import FileLock, Timeout
 
     folder = out.with_name(f".{out.name}.{role}")
-    folder.mkdir(mode, parents=True, exist_ok=True)
+    folder.mkdir(OWNER_ONLY_FOLDER if private else 0o777, parents=True, exist_ok=True)
     lock = FileLock(folder / _LOCK, thread_local=False)
     try:
         lock.acquire(blocking=False)
     except Timeout as error:
         raise InputError(
-            f"Another run is writing {out}. Wait for it to end, or choose another --out."
+            f"Another run is writing {out}. Wait for it to end, or change {option('out')}."
         ) from error
     try:
         yield folder
@@ -56,6 +60,62 @@ def _flush(file: Path) -> None:
             os.fsync(opened.fileno())
 
 
+def check_file(path: Path) -> None:
+    """Refuse a path that a file cannot replace."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give a file name, such as {path / 'causes.csv'}.")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a device or a pipe. Give the name of an ordinary file.")
+
+
+@contextmanager
+def whole_file(path: Path, private: bool = False) -> Iterator[Path]:
+    """Yield a draft path, which replaces `path` once the block has succeeded."""
+    check_file(path)
+    path = path.resolve()
+    with workspace(path, "draft", private) as space:
+        draft = space / f"new{path.suffix}"
+        clear(space)
+        try:
+            yield draft
+            _flush(draft)
+            if private:
+                draft.chmod(OWNER_ONLY_FILE)
+            elif path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path)
+        finally:
+            clear(space)
+
+
+@contextmanager
+def resumable(out: Path, fingerprint: str) -> Iterator[Path]:
+    """Yield a folder for finished pieces of the work that will become `out`.
+
+    The folder outlives a failed or killed run, and is handed back to the next run with the same
+    fingerprint (a hash of everything that decides the result). `resume_tasks` fills it.
+    """
+    with workspace(out.resolve(), "partial", private=True) as work:
+        stamp = work / "fingerprint"
+        if not (stamp.exists() and stamp.read_text("utf-8") == fingerprint):
+            stamp.unlink(missing_ok=True)
+            clear(work)
+            stamp.write_text(fingerprint, "utf-8")
+        try:
+            yield work
+        except BaseException:
+            if {entry.name for entry in work.iterdir()} <= {stamp.name, _LOCK}:
+                stamp.unlink()
+            raise
+        stamp.unlink()
+        clear(work)
+
+
+# Superseded by `destinations`.
+MANIFEST = ".narrative-files"
+_LITTER = (".DS_Store", "._*", "Thumbs.db", "desktop.ini", ".directory")  # from file managers
+
+
 def check_not_input(out: Path, inputs: Iterable[Path]) -> None:
     """Refuse an output that is one of the inputs, or that lies in a folder of inputs."""
     for source in inputs:
@@ -64,32 +124,6 @@ def check_not_input(out: Path, inputs: Iterable[Path]) -> None:
                 raise InputError(
                     f"{out} would change the input {source}. Choose an --out outside it."
                 )
-
-
-def check_file(path: Path) -> None:
-    """Refuse a path that a file cannot replace. Call it before long work."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give a file name, such as {path / 'causes.csv'}.")
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is a device or a pipe. Give the name of an ordinary file.")
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
-    """Yield a draft path, which replaces `path` once the block has succeeded."""
-    check_file(path)
-    path = path.resolve()
-    with _workspace(path, "draft") as space:
-        draft = space / f"new{path.suffix}"
-        _clear(space)
-        try:
-            yield draft
-            _flush(draft)
-            if path.exists():
-                shutil.copymode(path, draft)
-            draft.replace(path)
-        finally:
-            _clear(space)
 
 
 def _contents(folder: Path) -> set[str]:
@@ -123,13 +157,13 @@ def whole_folder(folder: Path) -> Iterator[Path]:
     """Yield an empty draft folder, which replaces `folder` once the block has succeeded."""
     folder = folder.resolve()
     check_replaceable(folder)
-    with _workspace(folder, "draft") as space:
+    with workspace(folder, "draft") as space:
         draft, old = space / "new", space / "old"
 
         def tidy() -> None:
             if old.exists() and not folder.exists():  # stopped between the two renames below
                 old.rename(folder)
-            _clear(space)
+            clear(space)
 
         tidy()
         try:
@@ -146,26 +180,3 @@ def whole_folder(folder: Path) -> Iterator[Path]:
             draft.rename(folder)
         finally:
             tidy()
-
-
-@contextmanager
-def resumable(out: Path, fingerprint: str) -> Iterator[Path]:
-    """Yield a folder for finished pieces of the work that will become `out`.
-
-    The folder outlives a failed or killed run, and is handed back to the next run with the same
-    fingerprint (a hash of everything that decides the result). Write pieces with `whole_file`.
-    """
-    with _workspace(out.resolve(), "partial", 0o700) as work:
-        stamp = work / "fingerprint"
-        if not (stamp.exists() and stamp.read_text("utf-8") == fingerprint):
-            stamp.unlink(missing_ok=True)
-            _clear(work)
-            stamp.write_text(fingerprint, "utf-8")
-        try:
-            yield work
-        except BaseException:
-            if {entry.name for entry in work.iterdir()} <= {stamp.name, _LOCK}:
-                stamp.unlink()
-            raise
-        stamp.unlink()
-        _clear(work)

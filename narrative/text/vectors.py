@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from narrative.runtime.arrays import Floats
+from narrative.runtime.destinations import OutputFile
 from narrative.runtime.errors import InputError
-from narrative.runtime.outputs import whole_file
 from narrative.text.sequences import Sequences
 from narrative.text.settings import VectorSettings
 
@@ -81,5 +81,5 @@ def export_vectors(words: Sequence[str], vectors: Floats, path: Path) -> None:
 
     keyed = KeyedVectors(vectors.shape[1])
     keyed.add_vectors([_key(word) for word in words[1:]], vectors[1:])
-    with whole_file(path) as draft:
+    with OutputFile(path, "word vectors").draft() as draft:
         keyed.save_word2vec_format(str(draft), binary=path.suffix == ".bin")

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pandas as pd
 
@@ -27,7 +28,12 @@ def test_a_coordinators_commands_from_data_to_export(cli, model_folder, tmp_path
     printed = cli("review", "status")[1]
     assert "Final: 2" in printed and "A (revoked): 2" in printed
     assert cli("review", "export", "--out=review.db")[0] == 2
-    assert cli("review", "export", "--out=causes.csv")[0] == 0
+    source = Path("deaths.csv").read_bytes()
+    assert cli("review", "export", "--out=deaths.csv")[0] == 2
+    assert Path("deaths.csv").read_bytes() == source
+    for _ in range(2):
+        assert cli("review", "export", "--out=causes.csv")[0] == 0
+    assert cli("review", "export", "--history", "--out=causes.csv")[0] == 2
     assert cli("review", "export", "--history", "--out=history.csv")[0] == 0
     assert sorted(pd.read_csv("causes.csv")["cause"]) == ["Stroke", "Undetermined"]
     assert pd.read_csv("history.csv")["reviewer"].tolist() == ["A", "A"]

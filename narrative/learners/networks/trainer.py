@@ -1,6 +1,7 @@
 """One way to make a Lightning trainer: quiet, on the device that is there."""
 
 import logging
+import signal
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +27,20 @@ class _Bar(lightning.Callback):
 
     def on_train_end(self, *_: Any) -> None:
         self.bar.close()
+
+
+@contextmanager
+def _ending_on_sigterm(trainer: lightning.Trainer) -> Iterator[None]:
+    """Lightning catches SIGTERM and exits with 0, which a script would take for success."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if trainer.received_sigterm:
+            signal.signal(signal.SIGTERM, handler)
+            if handler == signal.SIG_DFL:  # Lightning has already called any other
+                signal.raise_signal(signal.SIGTERM)
+            raise SystemExit(128 + signal.SIGTERM)
 
 
 @contextmanager
@@ -56,6 +71,10 @@ def trainer_for(
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
             callbacks = [*callbacks, _Bar(label)]
-            yield lightning.Trainer(max_epochs=epochs, callbacks=callbacks, **defaults | options)
+            trainer = lightning.Trainer(
+                max_epochs=epochs, callbacks=callbacks, **defaults | options
+            )
+            with _ending_on_sigterm(trainer):
+                yield trainer
     finally:
         torch.set_flush_denormal(False)

@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 from sqlalchemy import select
 
-from narrative.records.writing import write_table
+from narrative.records.writing import check_suffix, write_table
+from narrative.runtime.destinations import OutputFile
 from narrative.runtime.errors import InputError
 from narrative.web.review.outcome import outcomes, usable_sample
 from narrative.web.review.schema import Death, Decision, Person
@@ -85,6 +86,10 @@ def history(store: Store) -> pd.DataFrame:
 def write_export(store: Store, out: Path, every_decision: bool = False) -> None:
     if store.file and out.resolve() == store.file.resolve():
         raise InputError(f"{out} is the study itself. Choose another --out, such as causes.csv.")
-    write_table(history(store) if every_decision else final_causes(store), out)
-    out.chmod(0o600)
+    check_suffix(out)
+    # The kind names the study, whose own source may be the export of an earlier one.
+    contents = "decisions" if every_decision else "final causes"
+    kind = f"the {contents} of the study made at {store.study.created_at:%Y-%m-%d %H:%M:%S.%f}"
+    with OutputFile(out, kind, private=True).draft() as draft:
+        write_table(history(store) if every_decision else final_causes(store), draft)
     log.info("Wrote %s.", out)
