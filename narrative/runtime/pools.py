@@ -13,7 +13,7 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any
 
-from narrative.runtime.errors import InputError
+from narrative.runtime.errors import InputError, option
 from narrative.runtime.tasks import ONE_THREAD, Parcel, pack
 
 _PATIENCE = 60  # seconds to wait for a scheduler's first worker; a quarter of it for its answer
@@ -61,8 +61,8 @@ def local_pool(function: Callable[[Any], Any], workers: int) -> Iterator[Pool]:
             yield Pool(lambda task: executor.submit(_run_local, pack(task)), lambda: workers)
         except BrokenExecutor as error:
             raise InputError(
-                "A worker process was killed, most likely for lack of memory. Run the command "
-                "again with fewer --workers."
+                "A worker process was killed, most likely for lack of memory. Lower "
+                f"{option('workers')}, and run it again."
             ) from error
         finally:
             executor.shutdown(kill_workers=True)
@@ -76,7 +76,7 @@ def _connect(address: str) -> Any:
     except (OSError, ValueError, TypeError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address} ({error}). Give the address that "
-            "`dask scheduler` prints, or leave out --cluster."
+            f"`dask scheduler` prints, or leave out {option('cluster')}."
         ) from error
 
 
@@ -105,7 +105,7 @@ def cluster_pool(function: Callable[[Any], Any], address: str) -> Iterator[Pool]
         from distributed import KilledWorker
     except ImportError as error:
         raise InputError(
-            "--cluster needs Dask. Install it with: pip install 'dask[distributed]'"
+            'A cluster needs Dask. Install it with: pip install "dask[distributed]"'
         ) from error
 
     quiet = {"distributed.admin.large-graph-warning-threshold": "4 GB"}
@@ -122,12 +122,12 @@ def cluster_pool(function: Callable[[Any], Any], address: str) -> Iterator[Pool]
         except KilledWorker as error:
             raise InputError(
                 "Several cluster workers died on one task, most likely for lack of memory. Raise "
-                "their --memory-limit and run the command again."
+                "their memory limit, and run it again."
             ) from error
         except Exception as error:
             # Dask reports a lost scheduler with whatever error its current call meets.
             if client.status == "running" and not isinstance(error, CancelledError):
                 raise
             raise InputError(
-                f"The scheduler at {address} went away. Start it and run the command again."
+                f"The scheduler at {address} went away. Start it, and run the work again."
             ) from error

@@ -11,7 +11,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from narrative.runtime.errors import InputError
-from narrative.runtime.parallel import SERIAL, Compute, run_tasks
+from narrative.runtime.parallel import SERIAL, Compute, resume_tasks, run_tasks
 
 TWO = Compute(workers=2)
 
@@ -88,7 +88,7 @@ def test_tasks_of_a_task_stay_in_its_process():
 
 
 def test_a_killed_worker_is_a_clear_error():
-    with pytest.raises(InputError, match="fewer --workers"):
+    with pytest.raises(InputError, match="`workers` option"):
         run(lambda _: os._exit(9), range(4), TWO)
 
 
@@ -104,3 +104,29 @@ def test_workers_end_when_their_parent_is_killed():
         parent.kill()
         parent.communicate(timeout=60)  # the pipe closes when the last child has gone
     assert len(children) >= 2
+
+
+@pytest.mark.parametrize("compute", [SERIAL, TWO])
+def test_finished_tasks_do_not_run_again(compute, tmp_path):
+    def resume(stamp, numbers):
+        tasks = [(str(number), number) for number in numbers]
+        results = resume_tasks(lambda task: f"{stamp}{task}".encode(), tasks, compute, tmp_path)
+        return b" ".join(results)
+
+    assert resume("a", [0, 2, 3, 6]) == b"a0 a2 a3 a6"
+    assert resume("b", [0, 1, 1, 2, 3, 4, 6]) == b"a0 b1 b1 a2 a3 b4 a6"
+    assert resume("c", [4, 3]) == b"b4 a3"
+
+
+def test_a_failure_keeps_the_results_before_it(tmp_path):
+    with pytest.raises(ValueError, match="negative"):
+        list(resume_tasks(bytes, [("a", 1), ("b", -1)], SERIAL, tmp_path))
+    assert [file.name for file in tmp_path.iterdir()] == ["a"]
+    assert list(resume_tasks(bytes, [("a", 2)], SERIAL, None)) == [b"\0\0"]
+
+
+def test_a_few_unfinished_tasks_start_no_worker(tmp_path):
+    (tmp_path / "0").write_bytes(b"kept")
+    tasks = [(str(number), number) for number in range(4)]
+    results = resume_tasks(lambda _: b"%d" % os.getpid(), tasks, Compute(), tmp_path, few=3)
+    assert set(results) == {b"kept", b"%d" % os.getpid()}
