@@ -10,7 +10,7 @@ import pandas as pd
 
 from narrative.jobs.reading import options_for
 from narrative.records.names import is_label_like, is_personal
-from narrative.records.plan import Options, Plan
+from narrative.records.plan import Column, Options, Plan
 from narrative.records.reader import Reading
 from narrative.records.records import Records
 from narrative.records.sources import Source
@@ -145,7 +145,7 @@ def _of_file(plan: Plan) -> FileFindings:
     # Without an export's group names, which would bury the questions' numbers.
     header = [name or heading for name, heading in zip(plan.names, plan.table.header, strict=True)]
     block = next(plan.table.blocks(), None)
-    groups = {**plan.roles, "age": [column for group in plan.ages for column in group]}
+    groups = {**plan.roles, "age": list(map(Column, plan.age_places()))}
     ignored = plan.ignored()
     like_label = {place for place in ignored if is_label_like(header[place])}
     if block is not None and plan.roles["label"]:

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import DTypeLike, NDArray
 
 from narrative.records import limits, values, who
+from narrative.records.ages import read_ages
 from narrative.records.layouts import CLEANED
 from narrative.records.names import key
 from narrative.records.plan import Column, Plan
@@ -16,7 +17,7 @@ from narrative.records.questions import wordings
 from narrative.records.records import Records, modules_of
 from narrative.records.table import Block
 from narrative.records.writing import unescape
-from narrative.runtime.arrays import Floats, Strings, strings
+from narrative.runtime.arrays import Strings, strings
 
 _NOTES = {
     "no_consent": "The respondent did not consent to the interview.",
@@ -68,7 +69,8 @@ class Converter:
         for status, note in _NOTES.items():
             notes[statuses == status] = note
         tables = _features(plan, block, withheld=statuses == "no_consent")
-        ages = _ages(plan, block)
+        ages, infants, by_age = read_ages(plan, block)
+        fields["module"] = np.where(fields["module"] == "", by_age, fields["module"])
         kept = fields | {"module": modules_of(fields["module"], ages)} if self._keep else fields
         extra = {
             name: self._merged(name, _decode(plan, block, [column], object)[:, 0])
@@ -85,6 +87,7 @@ class Converter:
             sites=fields["site"],
             sexes=fields["sex"],
             ages=ages,
+            infants=infants,
             statuses=statuses,
             notes=notes,
             layout=plan.layout,
@@ -145,15 +148,6 @@ def _first_filled(plan: Plan, block: Block, role: str) -> Strings:
     for column in _decode(plan, block, plan.roles[role], object).T:
         found = np.where(found == "", column, found)
     return found
-
-
-def _ages(plan: Plan, block: Block) -> Floats:
-    ages = np.full(len(block), np.nan)
-    for group in filter(None, plan.ages):
-        parts = _decode(plan, block, group, float)
-        fills = np.isnan(ages) & ~np.isnan(parts).all(axis=1)
-        ages[fills] = np.nansum(parts[fills], axis=1)
-    return ages
 
 
 def _features(plan: Plan, block: Block, withheld: NDArray[np.bool_]) -> dict[str, pd.DataFrame]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from narrative.records import openva, phmrc, smartva, survey, values, who
+from narrative.records import age_columns, consent, openva, phmrc, smartva, survey, values, who
 from narrative.records.names import ROLES, is_personal, key
 from narrative.records.plan import Column, Options, Plan, matches, several
 from narrative.records.table import Table
@@ -18,7 +18,6 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "site": values.label,
     "sex": values.sex,
     "module": values.module,
-    "consent": values.consent,
     "year": values.year,
 }
 CLEANED = ("sex", "module", "site", "year")  # kept as they were read, not as they were written
@@ -32,6 +31,7 @@ def plan_table(table: Table, options: Options) -> Plan:
     pairs = zip(names, table.header, strict=True)
     plan = Plan(table, ["" if matches(options.ignore, *pair) else pair[0] for pair in pairs])
     _plan_roles(plan, options)
+    age_columns.plan_plain(plan, options)
     reviewed = plan.has("random_sample") and plan.has("blind")
     if reviewed:  # the review's export holds nothing but what an earlier reading let through
         options = replace(options, symptoms=options.symptoms or "*", word_items=True)
@@ -46,6 +46,7 @@ def plan_table(table: Table, options: Options) -> Plan:
     elif plan.has("open_response") and plan.has("newid"):
         plan.layout = "phmrc-narratives"
     _plan_named(plan, options)
+    consent.plan_consent(plan)
     if plan.layout in ("plain", "phmrc-narratives", smartva.LAYOUT):
         _guess_id(plan)
         survey.plan_answers(plan, options)
@@ -62,9 +63,7 @@ def _plan_roles(plan: Plan, options: Options) -> None:
     for role, parse in _PARSERS.items():
         named = role in options.named and plan.has(options.named[role])
         plan.roles[role] = [] if named else plan.columns([_usual(plan, role)], parse)
-    plan.ages = [phmrc.age_group(plan, [_usual(plan, role) for role in ("age", "months", "days")])]
-    if plan.has("age"):  # the whole age: columns of months or days beside it only fill its gaps
-        plan.ages = [plan.ages[0][:1], plan.ages[0][1:]]
+    plan.roles["consent"] = []
 
 
 def _plan_named(plan: Plan, options: Options) -> None:
@@ -79,8 +78,8 @@ def _plan_named(plan: Plan, options: Options) -> None:
             )
         if role != "age":
             plan.roles[role] = [Column(place, _PARSERS[role])]
-        elif not any(group and group[0].place == place for group in plan.ages):
-            plan.ages = [[Column(place, values.age)]]
+        else:
+            age_columns.plan_plain(plan, options)
         if role == "label":
             for kind in (plan.answers, plan.quantities, plan.choices):
                 for item in [item for item, column in kind.items() if column.place == place]:

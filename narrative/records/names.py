@@ -59,6 +59,11 @@ def _words(heading: str) -> str:
     return key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", heading))
 
 
+def words_of(heading: str) -> list[str]:
+    """The words of a heading in lower case, however they are joined."""
+    return re.findall(r"[^\W_]+", _words(heading))
+
+
 def is_personal(heading: str) -> bool:
     """Whether the column may name or locate a person."""
     name = _words(heading)

@@ -4,20 +4,15 @@ import math
 import re
 from functools import partial
 
-from narrative.records import values
+from narrative.records import ages, consent, values
 from narrative.records.names import key
-from narrative.records.plan import Column, Options, Plan
+from narrative.records.plan import AgeSource, Column, Options, Plan
 from narrative.records.questions import questions
 from narrative.records.survey import holds_only_answers
 
 HEALTH_CARE = re.compile(r"a1_01_|a6_|c5_")
 _SECTIONS = {"adult": "a2", "child": "c4", "neonate": "c3"}
 _WEIGHTS = ("c1_08b", "c5_07_1", "c5_07_2")
-_AGE_PARTS = (
-    partial(values.age, unit="y"),
-    partial(values.age, unit="m", unknown=(99, 999)),
-    partial(values.age, unit="d", unknown=(99, 999)),
-)
 
 
 def _amount(cell: str, decimal_comma: bool, weight: bool) -> float:
@@ -26,10 +21,9 @@ def _amount(cell: str, decimal_comma: bool, weight: bool) -> float:
     return math.nan if amount in (99, 999, 9999) or (weight and amount == 0) else amount
 
 
-def age_group(plan: Plan, names: list[str]) -> list[Column]:
-    """Those of the columns of years, months and days that the table has."""
-    pairs = zip(names, _AGE_PARTS, strict=True)
-    return [column for name, parse in pairs for column in plan.columns([name], parse)]
+def age_group(plan: Plan, stem: str) -> AgeSource:
+    """The age in the columns a, b and c of a question: years, months and days."""
+    return ages.group(plan, {f"{stem}a": "y", f"{stem}b": "m", f"{stem}c": "d"}, unknown=(99,))
 
 
 def is_structured(plan: Plan) -> bool:
@@ -63,10 +57,8 @@ def plan_structured(plan: Plan, options: Options) -> None:
     else:
         plan.roles["sex"] += plan.columns(["g5_02", "g1_05"], values.sex)
         plan.roles["year"] += plan.columns(["g5_03y", "g1_06y"], values.year)
-        plan.roles["consent"] += plan.columns(["g3_01"], values.consent)
-        plan.ages += [
-            age_group(plan, [stem + part for part in "abc"]) for stem in ("g5_04", "g1_07")
-        ]
+        plan.roles["consent"] += plan.columns(["g3_01"], consent.status)
+        plan.ages += [age_group(plan, "g5_04"), age_group(plan, "g1_07")]
     amount = partial(_amount, decimal_comma=plan.table.separator == ";")
     duration, weight = partial(amount, weight=False), partial(amount, weight=True)
     for name, place in places.items():

@@ -1,10 +1,11 @@
 """What the user asked for, and the decision on what each column of a table is."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from narrative.records import values
 from narrative.records.names import key
@@ -64,6 +65,23 @@ class Column:
     parse: Callable[[str], Any] = str.strip
 
 
+class Age(NamedTuple):
+    """What a row says of the age at death."""
+
+    years: float = math.nan
+    infant: bool = False  # known only to be under one year
+    module: str = ""  # where that much is known, and the age is not
+
+
+@dataclass(frozen=True)
+class AgeSource:
+    """Columns that give an age together, such as a number and its unit."""
+
+    places: tuple[int, ...]
+    parse: Callable[..., Age]  # takes one cell of each
+    lenient: bool = False  # nonsense is an unknown age, and no error
+
+
 @dataclass
 class Plan:
     """Where each field of `Records` comes from. A column that is not here is never read."""
@@ -73,8 +91,7 @@ class Plan:
     layout: str = "plain"
     # For each role, the columns to try in order: the first that holds a value gives it.
     roles: dict[str, list[Column]] = field(default_factory=dict)
-    # The same for age, except that the columns of one group add up (years, months, days).
-    ages: list[list[Column]] = field(default_factory=list)
+    ages: list[AgeSource] = field(default_factory=list)  # likewise
     answers: dict[str, Column] = field(default_factory=dict)
     quantities: dict[str, Column] = field(default_factory=dict)
     choices: dict[str, Column] = field(default_factory=dict)
@@ -120,9 +137,12 @@ class Plan:
         for name, value in meanings.items():
             self.roles.setdefault(role, []).extend(self.columns([name], _when_yes(value)))
 
+    def age_places(self) -> list[int]:
+        return [place for source in self.ages for place in source.places]
+
     def role_places(self) -> set[int]:
-        groups = (*self.roles.values(), *self.ages)
-        return {column.place for group in groups for column in group}
+        places = {column.place for columns in self.roles.values() for column in columns}
+        return places.union(self.age_places())
 
     def feature_places(self) -> set[int]:
         kinds = (self.answers, self.quantities, self.choices)

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from narrative.records.age_columns import check_age_is_read, tells_module
+from narrative.records.consent import withhold
 from narrative.records.convert import Converter
 from narrative.records.joining import Join, Partner
 from narrative.records.layouts import CLEANED, plan_table
@@ -55,7 +57,9 @@ def from_rows(rows: list[Mapping[str, Any]], **options: Any) -> Records:
     chosen = Options(**options)
     plan, converter = plan_table(of_rows(rows), chosen), Converter(several(chosen.keep))
     _check_content([plan])
-    return Records.concat([converter.convert(plan, block) for block in plan.table.blocks()])
+    check_age_is_read([plan])
+    parts = [converter.convert(plan, block) for block in plan.table.blocks()]
+    return withhold(Records.concat(parts))
 
 
 def read_table(path: str | Path, expected: Iterable[str] = ()) -> pd.DataFrame:
@@ -108,6 +112,8 @@ class Reading:
             plan = plan_table(table, options)
             _check_named([plan, *self.joined_plans], options)
             _check_content([plan, *self.joined_plans])
+            if not options.module:
+                check_age_is_read([plan, *self.joined_plans])
             if partners:
                 _check_id(plan)
             if not self.plans or self.plans[-1].table.header != table.header:
@@ -121,7 +127,7 @@ class Reading:
                     records = _of_module(records, options.module, [plan, *self.joined_plans])
                 kept_rows += len(records)
                 if len(records):
-                    yield records
+                    yield withhold(records)
         name = _name_of(self._source)
         if not read_rows:
             raise InputError(f"{name} is empty: it has a header but no rows. Export it again.")
@@ -161,7 +167,7 @@ def _name_of(source: Source) -> str:
 
 def _of_module(records: Records, module: str, plans: list[Plan]) -> Records:
     """Deaths of unknown module count as adults, or as `module` if the data never tells."""
-    told = any(plan.module or plan.roles["module"] or any(plan.ages) for plan in plans)
+    told = any(map(tells_module, plans))
     known = records.known_modules()
     kept = records.take((known == module) | ((known == "") & (module == "adult" or not told)))
     return replace(kept, modules=strings(len(kept), module))

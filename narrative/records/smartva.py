@@ -1,9 +1,8 @@
 """ODK exports of the shortened PHMRC questionnaire, which SmartVA reads."""
 
 import re
-from functools import partial
 
-from narrative.records import values
+from narrative.records import ages, consent, values
 from narrative.records.phmrc import age_group
 from narrative.records.plan import Options, Plan
 from narrative.runtime.errors import InputError
@@ -32,10 +31,7 @@ def plan_export(plan: Plan, options: Options) -> None:
     plan.roles["id"] = plan.columns(["instanceID", "KEY", "sid"]) or plan.roles["id"]
     plan.roles["text"] = plan.columns(_NARRATIVES) or plan.roles["text"]
     plan.roles["sex"] = plan.columns(["gen_5_2"], values.sex) or plan.roles["sex"]
-    plan.roles["consent"] = plan.columns(["gen_3_1"], values.consent)
-    plan.ages = [
-        age_group(plan, ["gen_5_4a", "gen_5_4b", "gen_5_4c"]),
-        plan.columns(["agedays"], partial(values.age, unit="d")),
-    ]
+    plan.roles["consent"] = plan.columns(["gen_3_1"], consent.status)
+    plan.ages = [age_group(plan, "gen_5_4"), ages.group(plan, {"agedays": "d"})]
     general = {place for place, name in enumerate(plan.names) if name.lower().startswith("gen_")}
     plan.private = general - plan.role_places()

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
 from narrative.records import limits
 from narrative.records.names import INSTRUMENT_ITEM, ROLE_NAMES, key
 from narrative.records.values import tidy
 from narrative.runtime.arrays import Strings
-from narrative.runtime.errors import InputError
+from narrative.runtime.errors import InputError, option
 
 _TOTALS = frozenset({"Total", "TOTAL", "Totals", "Grand Total"})
 _UNIT = re.compile(
@@ -21,6 +22,10 @@ _UNIT = re.compile(
     r"|m ?/ ?f|male ?/ ?female|y ?/ ?n|yes ?/ ?no|units?|code|category)[)\]]?"
 )
 Row = tuple[int, list[str]]  # where it stands in the file, and its cells
+
+
+class UnsafeCellError(ValueError):
+    """From the parser of a column that may not be left out, so the cell must be corrected."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,14 @@ class Block:
     def __len__(self) -> int:
         return len(self.cells)
 
+    def texts(self, place: int) -> Strings:
+        """One column's cells as Python strings."""
+        return self.cells[:, place]
+
+    def column(self, place: int) -> pa.Array:
+        """One column's cells, with "" for a blank."""
+        return pa.array(self.cells[:, place], pa.string())
+
 
 @dataclass(frozen=True)
 class Table:
@@ -40,6 +53,7 @@ class Table:
     estimate_rows: Callable[[], int]
     unit: str = "row"  # what `Block.lines` counts
     separator: str = ""  # of a text file
+    header_is_sure: bool = True  # if not, the header may be a death, and no message shows it
 
     def __post_init__(self) -> None:
         check_width(self.name, len(self.header))
@@ -55,13 +69,16 @@ class Table:
                 values[code] = parse(text)
             except ValueError as expected:
                 row, column = divmod(int(np.argmax(codes == code)), len(columns))
-                heading = self.header[columns[column]]
-                raise InputError(
-                    f"{self.name}, {self.unit} {block.lines[row]}: '{tidy(text[:40])}' in column "
-                    f"'{heading}' is not {expected}. Correct the cell, or leave the column out "
-                    f"with --ignore '{heading}'."
-                ) from None
+                raise self.bad_cell(block.lines[row], [columns[column]], expected) from None
         return values[codes].reshape(len(block), len(columns))
+
+    def bad_cell(self, line: int, places: Sequence[int], expected: ValueError) -> InputError:
+        """Say where a cell is and what belongs there. What it holds may be private."""
+        columns = " with ".join(f"'{self.header[place]}'" for place in places)
+        fault = f"{self.name}, {self.unit} {line}: the cell in column {columns} is not {expected}."
+        if isinstance(expected, UnsafeCellError):
+            return InputError(fault)
+        return InputError(f"{fault} Correct it, or leave the column out with {option('ignore')}.")
 
 
 def check_width(name: str, width: int) -> None:

@@ -9,9 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-DAYS_A_YEAR = 365.25
-OLDEST = 130
-
 
 def _spellings(text: str) -> frozenset[str]:
     return frozenset(text.split(","))
@@ -40,10 +37,6 @@ _MODULES = {
     **dict.fromkeys(_spellings("neonate,neonates,neonatal,newborn"), "neonate"),
     **dict.fromkeys(MISSING, ""),
 }
-_YEARS_IN = {"y": 1, "m": 1 / 12, "w": 7 / DAYS_A_YEAR, "d": 1 / DAYS_A_YEAR, "h": 1 / 8766}
-_WITH_UNIT = re.compile(
-    r"([\d.,]+) ?(y|yrs?|years?|m|mos?|months?|w|wks?|weeks?|d|days?|h|hrs?|hours?)( old)?"
-)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?")
 _GROUPED = re.compile(r"([1-9]\d{0,2}([., '])\d{3}(?:\2\d{3})*)((?!\2)[.,]\d+)?")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\u200b\ufeff]")
@@ -137,24 +130,6 @@ def module(cell: str) -> str:
     return _MODULES[code]
 
 
-def age(cell: str, unit: str = "y", unknown: tuple[int, ...] = ()) -> float:
-    """Years, from a number of `unit` or from text such as "3 months"."""
-    if spelled := _WITH_UNIT.fullmatch(fold(cell)):
-        cell, unit = spelled[1], spelled[2][0]
-    try:
-        amount = number(cell, whole=unit in "dh")
-    except ValueError:
-        raise ValueError("an age (a number, or blank or 999 if unknown)") from None
-    if math.isnan(amount) or amount < 0 or amount in unknown:
-        return math.nan
-    years = amount / DAYS_A_YEAR if unit == "d" else amount * _YEARS_IN[unit]
-    if years <= OLDEST:
-        return years
-    if amount in (888, 998, 999, 8888, 9999):
-        return math.nan
-    raise ValueError(f"a possible age (up to {OLDEST} years, or blank or 999 if unknown)")
-
-
 def year(cell: str) -> str:
     """The year of a date, however its day and month are written."""
     if found := re.search(r"(?<!\d)(19|20)\d\d(?=(\d{4})?(?!\d))", cell):
@@ -170,7 +145,3 @@ def narrative(cell: str) -> str:
         cell = re.sub(r"(\r|_x000D_)+\n?", "\n", cell)
     cell = cell.strip()
     return "" if len(cell) < 5 and cell.casefold() in BLANK else cell
-
-
-def consent(cell: str) -> str:
-    return "no_consent" if fold(cell) in NO or fold(cell).startswith("ref") else ""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from narrative.records import values
+from narrative.records import ages, consent, values
 from narrative.records.plan import Column, Options, Plan
 from narrative.records.questions import questions
 
@@ -53,14 +53,6 @@ def _version(plan: Plan) -> str:
     return "who2016-v151" if newer else "who2016-v141"
 
 
-def _age(cell: str, unit: str, unknown: tuple[int, ...]) -> float:
-    """The form computes ages from dates, so a mistyped date gives nonsense: try the next field."""
-    try:
-        return values.age(cell, unit, unknown)
-    except ValueError:
-        return math.nan
-
-
 def _amount(cell: str, decimal_comma: bool, whole: bool = False) -> float:
     amount = values.number(cell, decimal_comma, whole)
     return math.nan if amount in (88, 99, 888, 999, 8888, 9999) else amount
@@ -87,7 +79,7 @@ def plan_export(plan: Plan, options: Options) -> None:
     plan.roles["id"] = plan.columns(["instanceID", "_uuid", "KEY"]) or plan.roles["id"]
     plan.roles["text"] = plan.columns(["Id10476"]) or plan.roles["text"]
     plan.roles["sex"] = plan.columns(["Id10019"], values.sex) or plan.roles["sex"]
-    plan.roles["consent"] = plan.columns(["Id10013"], values.consent)
+    plan.roles["consent"] = plan.columns(["Id10013"], consent.status)
     dates = ["Id10023", "Id10023_a", "Id10023_b", "Id10024"]
     plan.roles["year"] = plan.columns(dates, values.year) or plan.roles["year"]
     for suffix in ("", "1", "2"):
@@ -96,10 +88,9 @@ def plan_export(plan: Plan, options: Options) -> None:
     if plan.has(*(name for group in _AGES for name in group)):
         plan.ages = []  # an added "age" may be the respondent's
     for group in _AGES:
-        plan.ages.append([])
-        for name, unit in group.items():
-            unknown = (88, 99) if name.startswith(("age_neonate", "age_child")) else ()
-            plan.ages[-1] += plan.columns([name], partial(_age, unit=unit, unknown=unknown))
+        # The form computes ages from dates, so a mistyped date gives nonsense: try the next field.
+        reported = next(iter(group)).startswith(("age_neonate", "age_child"))
+        plan.ages.append(ages.group(plan, group, (88, 99) if reported else (), lenient=True))
     for name in (*_MAPPED_ONLY, *(name for group in _AGES for name in group)):
         for column in plan.columns([name], partial(_as_written, whole="days" in name.lower())):
             plan.form[name] = column

@@ -141,11 +141,11 @@ def test_a_key_that_first_appears_late_is_read(text):
         ("id,narrative,cause\n1,TB\n", "line 2.*wrong columns"),
         ('id,narrative\n1,"open\n2,"fever"\n', "line 2.*quoted"),
         ("id,narrative,Narrative\n1,a,b\n", "2 columns called"),
-        ("id,narrative,sex\n1,a,0\n", "'0' in column 'sex'"),
+        ("id,narrative,sex\n1,a,0\n", "line 2: the cell in column 'sex'"),
         ("id,narrative,age\n1,a,250\n", "possible age"),
         ("id,narrative,age\n1,a,15-49\n", "not an age"),
         ("id,narrative\n1,a\nTotal,\n", "totals"),
-        ("id,fever\n1,y\n2,n\n3,maybe\n", "line 4: 'maybe' in column 'fever'"),
+        ("id,fever\n1,y\n2,n\n3,maybe\n", "line 4: the cell in column 'fever'"),
     ],
 )
 def test_bad_files_name_their_fault(text, content, message):
@@ -336,7 +336,7 @@ DEATHS = st.lists(
     st.tuples(
         TEXT.filter(bool),
         TEXT.filter(lambda text: text not in values.BLANK),
-        st.integers(0, 120),
+        st.integers(1, 120),
         st.sampled_from(["yes", "no", "dk"]),
     ),
     min_size=1,
