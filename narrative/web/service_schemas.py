@@ -1,14 +1,18 @@
 """What the scoring service accepts and returns."""
 
+from itertools import islice
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from narrative.explain.explanation import Explanation
+from narrative.runtime.errors import listing
 
 MAX_BODY = 16 * 2**20  # bytes
 MAX_PREDICTED = 10_000  # deaths in one request
 MAX_EXPLAINED = 50
+MAX_FIELDS = 2_000  # different names among a request's deaths
+MAX_CELLS = 6_000_000  # deaths times those names: 10,000 deaths of a WHO export
 
 
 def _one_value(value: Any) -> Any:
@@ -43,19 +47,52 @@ class Death(BaseModel):
     module: Cell = Field(None, description="adult, child or neonate. Otherwise by age.")
 
 
-class PredictRequest(BaseModel):
+def _small_enough(deaths: Any) -> Any:
+    """Each name becomes a column for every death, so a small body could make a vast table."""
+    if isinstance(deaths, list):
+        names: set[str] = set()
+        for death in deaths:
+            if isinstance(death, dict):
+                names.update(islice(death, MAX_FIELDS + 1))
+            if len(names) > MAX_FIELDS:
+                raise ValueError(f"Give at most {MAX_FIELDS:,} different fields")
+        if len(deaths) * len(names) > MAX_CELLS:
+            raise ValueError(
+                f"With {len(names):,} different fields, send at most "
+                f"{MAX_CELLS // len(names):,} deaths in one request"
+            )
+    return deaths
+
+
+# Describing a fault takes a hundred times its bytes, so checking stops at the first faulty death.
+Deaths = Annotated[list[Death], Field(fail_fast=True)]
+
+
+class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    records: list[Death] = Field(min_length=1, max_length=MAX_PREDICTED)
+    @model_validator(mode="before")
+    @classmethod
+    def _few_unknown_fields(cls, body: Any) -> Any:
+        if isinstance(body, dict) and len(body) > MAX_FIELDS:
+            raise ValueError(f"Give only these fields: {listing(cls.model_fields)}")
+        return body
+
+    @field_validator("records", mode="before", check_fields=False)
+    @classmethod
+    def _check_size(cls, deaths: Any) -> Any:
+        return _small_enough(deaths)
+
+
+class PredictRequest(_Request):
+    records: Deaths = Field(min_length=1, max_length=MAX_PREDICTED)
     # Never a path: a request must not make the server read its own files.
     prior: Literal["training", "uniform"] = "training"
     probabilities: bool = Field(False, description="Add `p_<cause>` for every cause.")
 
 
-class ExplainRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    records: list[Death] = Field(min_length=1, max_length=MAX_EXPLAINED)
+class ExplainRequest(_Request):
+    records: Deaths = Field(min_length=1, max_length=MAX_EXPLAINED)
     seed: int = Field(0, ge=0, le=2**31 - 1)
 
 
