@@ -113,6 +113,11 @@ class Join:
                 for name in _FILLED
             }
             changes |= {n: _merge(n, getattr(records, n), partner, rows) for n in _MISSING}
+            if len(theirs.answers.columns):
+                answered_there = found & ~records.answered()
+                changes["layouts"] = np.where(
+                    answered_there, theirs.known_layouts()[rows], records.known_layouts()
+                )
             asked = len(records.answers.columns) or not len(theirs.answers.columns)
             records = replace(
                 records,

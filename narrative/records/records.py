@@ -15,7 +15,7 @@ NEONATE_BELOW_YEARS = 28 / 365.25
 ADULT_FROM_YEARS = 12
 
 _TEXTS = ("ids", "narratives", "causes", "modules", "sites", "sexes", "statuses", "notes")
-_ARRAYS = (*_TEXTS, "ages", "infants")
+_ARRAYS = (*_TEXTS, "layouts", "ages", "infants")
 _TABLES = ("answers", "quantities", "choices", "form", "extra")
 
 
@@ -33,6 +33,7 @@ class Records:
     infants: Flags  # known only to be under one year, as with age 0 in completed years; age is NaN
     statuses: Strings  # "" when usable, else why the death cannot be coded, such as "no_consent"
     notes: Strings  # a sentence for the output's note column
+    layouts: Strings  # where deaths come from several files, each one's layout; "" for `layout`
     answers: pd.DataFrame  # float32: 1 yes, 0 no, NaN missing
     quantities: pd.DataFrame  # float32 durations and counts, NaN missing
     choices: pd.DataFrame  # answers picked from a list, in lower case; several are joined by "|"
@@ -49,6 +50,7 @@ class Records:
             **{name: strings(size) for name in _TEXTS},
             **{name: pd.DataFrame(index=range(size)) for name in _TABLES if name not in given},
             "ids": None if "ids" in given else np.arange(1, size + 1).astype(str),
+            "layouts": strings(size),
             "ages": np.full(size, np.nan),
             "infants": np.zeros(size, dtype=bool),
             **given,
@@ -66,6 +68,8 @@ class Records:
         values: dict[str, Any] = {
             name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS
         }
+        if any(part.layout != parts[0].layout for part in parts):
+            values["layouts"] = np.concatenate([part.known_layouts() for part in parts])
         for name in _TABLES:
             table = pd.concat([getattr(part, name) for part in parts], ignore_index=True)
             numeric = name in ("answers", "quantities")
@@ -108,6 +112,10 @@ class Records:
         One of the `infants` whose module is "" is a newborn or a child, and never an adult.
         """
         return modules_of(self.modules, self.ages)
+
+    def known_layouts(self) -> Strings:
+        """The layout of each death's answers, on which the meaning of its columns depends."""
+        return np.where(self.layouts != "", self.layouts, np.array(self.layout, dtype=object))
 
     def digest(self) -> str:
         """A hash of the contents, which names the data without revealing it."""
