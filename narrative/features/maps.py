@@ -1,0 +1,61 @@
+"""The vocabulary of findings and each layout's rules for them, from records/data/findings/."""
+
+import csv
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from narrative.features.rules import Rule, parse
+
+# A later file's rule replaces an earlier one's for the same name and module.
+_WHO_2016 = ("who", "who2016")
+MAP_FILES = {
+    "who2016-v141": (*_WHO_2016, "who2016_v141"),
+    "who2016-v151": (*_WHO_2016, "who2016_v15"),
+    "who2016-v152": (*_WHO_2016, "who2016_v15"),
+    "who2016-v153": (*_WHO_2016, "who2016_v15", "who_covid"),
+    "who2022": ("who", "who2022", "who_covid"),
+    "phmrc-release": ("phmrc_adult", "phmrc_release", "phmrc_child"),
+    "phmrc-indicators": ("phmrc_adult", "phmrc_indicators", "phmrc_child"),
+}
+
+
+class Finding(NamedTuple):
+    needs: Rule | None  # where this is a no, the finding is a no unless it was answered
+    rule: Rule | None  # how it follows from other findings or measures
+    wording: str
+
+
+def _rows(name: str) -> Iterator[dict[str, str]]:
+    text = files("narrative.records").joinpath("data", "findings", f"{name}.tsv").read_text("utf-8")
+    lines = [line for line in text.splitlines() if not line.startswith("#")]
+    return csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
+
+
+@cache
+def vocabulary() -> Mapping[str, Finding]:
+    """Every finding by name, in the file's order."""
+    return {
+        row["finding"]: Finding(
+            needs=parse(row["needs"]) if row["needs"] else None,
+            rule=parse(row["rule"]) if row["rule"] else None,
+            wording=row["wording"],
+        )
+        for row in _rows("vocabulary")
+    }
+
+
+@cache
+def rules_for(layout: str, module: str) -> Mapping[str, Rule]:
+    """The rules of the findings that a layout reports for a module, and of the steps to them."""
+    rules = {
+        row["name"]: parse(row["rule"])
+        for name in MAP_FILES[layout]
+        for row in _rows(name)
+        if module[0] in row["modules"]
+    }
+    for name, finding in vocabulary().items():
+        if finding.rule and all(needed in rules for needed in finding.rule.names):
+            rules.setdefault(name, finding.rule)
+    return rules
