@@ -17,9 +17,9 @@ import numpy as np
 from lime.lime_text import LimeTextExplainer
 
 import narrative
-from narrative.ensemble.model import Model, as_records
 from narrative.explain.explainer import explain_records
 from narrative.explain.explanation import Explanation
+from narrative.model.model import Model, as_records
 from narrative.runtime.tasks import call
 
 REFERENCE_SAMPLES = 15_000

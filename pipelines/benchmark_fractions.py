@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from narrative.ensemble.model import Model
 from narrative.fractions.estimate import Shift
 from narrative.fractions.intervals import draw, interval
 from narrative.jobs.csmf import csmf
 from narrative.learners.settings import load_settings
+from narrative.model.model import Model
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, normalise
 from narrative.validation.metrics import csmf_accuracy
@@ -36,7 +36,7 @@ def rivals(model: Model) -> dict[str, Callable[[Floats], Floats]]:
     from quapy.method.aggregative import EMQ, PACC, KDEyML
     from sklearn.dummy import DummyClassifier
 
-    (part,), (history,) = model.parts.values(), model.history.values()
+    (part,), (history,) = model.submodels.values(), model.history.values()
     named = DummyClassifier().fit(
         history.labels[:, None], history.labels
     )  # gives QuaPy the classes
@@ -44,10 +44,12 @@ def rivals(model: Model) -> dict[str, Callable[[Floats], Floats]]:
     for each in fitted.values():
         each.aggregation_fit(history.out_of_fold["ensemble"], history.labels)
     return {
-        "training mix": lambda _: part.prior,
-        "counting": lambda own: normalise(np.bincount(own.argmax(1), None, len(part.prior)) * 1.0),
+        "training mix": lambda _: part.training_mix,
+        "counting": lambda own: normalise(
+            np.bincount(own.argmax(1), None, len(part.training_mix)) * 1.0
+        ),
         "averaging": lambda own: own.mean(axis=0),
-        "QuaPy EM": lambda own: EMQ.EM(part.prior, own)[0],
+        "QuaPy EM": lambda own: EMQ.EM(part.training_mix, own)[0],
     } | {name: each.aggregate for name, each in fitted.items()}
 
 
@@ -81,7 +83,7 @@ def mix_intervals(train: Records, causes: tuple[str, ...], protocol: str) -> tup
 def measure(protocol: str, trial: Trial) -> list[Row]:
     warnings.simplefilter("ignore")
     model, test = trial.fit(load_settings(), "default"), trial.test
-    (part,), others, rows = model.parts.values(), rivals(model), []
+    (part,), others, rows = model.submodels.values(), rivals(model), []
     causes = list(dict.fromkeys([*part.causes, *test.causes]))
     labels, inputs = np.array([causes.index(cause) for cause in test.causes]), part.encode(test)
     scores, random = part.score(inputs), generator(0, "draws", trial.name, trial.module)
@@ -94,7 +96,7 @@ def measure(protocol: str, trial: Trial) -> list[Row]:
             shifts[half, share, error] = replace(
                 shifts["default"], half_drift=half, portable_share=share, site_error=error
             )
-        found = {"training mix, intervals": judge(truth, part.prior, *unread)}
+        found = {"training mix, intervals": judge(truth, part.training_mix, *unread)}
         for name, shift in shifts.items():
             adjusted = shift.adjust(part, own, own_scores)
             mean = adjusted.mean(axis=0)

@@ -34,7 +34,7 @@ def measure(trial: Trial) -> list[Result]:
     default = load_settings()
     model = trial.fit(default, "default", train)
     results = evaluate(model, train, test, "holdout", split=trial.name)
-    learners = list(model.parts[trial.module].learners)
+    learners = list(model.submodels[trial.module].learners)
     variants = {
         name: (default.changed(learners=[other for other in learners if other != name]), "default")
         for name in learners

@@ -8,9 +8,9 @@ import click
 import numpy as np
 import pandas as pd
 
+from narrative.features.inputs import Inputs
 from narrative.learners.base import Task
 from narrative.learners.classic.tariff import Tariff
-from narrative.learners.inputs import Inputs
 from narrative.learners.settings import Settings
 from pipelines.measuring import NARRATIVE, measure
 

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from narrative.ensemble.encoder import Encoder
+from narrative.features.encoder import Encoder
 from narrative.learners.base import Task
 from narrative.learners.registry import learner_class
 from narrative.learners.settings import load_settings

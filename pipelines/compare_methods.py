@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import narrative
-from narrative.ensemble.card import markdown_table
+from narrative.model.card import markdown_table
 from narrative.records.records import MODULES, Records
 from narrative.runtime.outputs import whole_file
 from pipelines.tariff_gap import PUBLISHED_BY_CAUSE, ccc_by_cause

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from narrative.ensemble.card import markdown_table
-from narrative.ensemble.model import Model
 from narrative.ensemble.training import fit_model
 from narrative.learners.settings import Settings
+from narrative.model.card import markdown_table
+from narrative.model.model import Model
 from narrative.records.reader import read
 from narrative.records.records import MODULES, Records
 from narrative.runtime.parallel import Compute, run_tasks

@@ -7,11 +7,11 @@ never a result of the method.
 import numpy as np
 import pandas as pd
 
+from narrative.features.items import ItemRules
 from narrative.learners.classic.base import Training
 from narrative.learners.classic.ranks import rank, rank_table
 from narrative.learners.classic.settings import TariffSettings
 from narrative.learners.classic.tariff_matrix import tariff_matrix
-from narrative.records.items import ItemRules
 from narrative.records.records import Records
 from narrative.validation.protocols import splits
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from narrative.features.inputs import Inputs
 from narrative.learners.base import Task
-from narrative.learners.inputs import Inputs
 from narrative.learners.settings import load_settings
 from narrative.runtime import downloads
 

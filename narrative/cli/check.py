@@ -22,7 +22,7 @@ def command(
 
     loaded = None
     if model:
-        from narrative.ensemble.folder import load
+        from narrative.model.loading import load
 
         loaded = load(model, probbase=probbase)
     click.echo(describe(check(data, loaded, **reading), sys.maxsize if everything else 20))

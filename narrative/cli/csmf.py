@@ -31,8 +31,8 @@ def command(
     **model: Any,
 ) -> None:
     """Estimate a population's cause fractions, with intervals."""
-    from narrative.ensemble.folder import load
     from narrative.jobs.csmf import csmf
+    from narrative.model.loading import load
 
     csmf(load(**model), data, out, by, labelled, groups, seed or 0, **reading)
     click.echo(f"Wrote {out / 'csmf.csv'}. Open {out / 'report.html'} in a browser.")

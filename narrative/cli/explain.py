@@ -27,9 +27,9 @@ def command(
     **choice: Any,
 ) -> None:
     """Write a page of evidence for each death."""
-    from narrative.ensemble.folder import load
     from narrative.jobs.explain import write_explanations
     from narrative.jobs.reading import options_for
+    from narrative.model.loading import load
     from narrative.records.reader import read
     from narrative.runtime.parallel import Compute
 

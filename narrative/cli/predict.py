@@ -46,8 +46,8 @@ def command(
     DATA is a file or a folder of files, of any size. If a run is interrupted, the same command
     resumes it.
     """
-    from narrative.ensemble.folder import load
     from narrative.jobs.predict import predict, summary
+    from narrative.model.loading import load
     from narrative.runtime.outputs import check_not_input
     from narrative.runtime.parallel import Compute
 

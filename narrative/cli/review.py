@@ -88,8 +88,8 @@ def create(
     **design: Any,
 ) -> None:
     """Make a study from DATA, and prepare its explanations."""
-    from narrative.ensemble.folder import load
     from narrative.jobs.reading import options_for
+    from narrative.model.loading import load
     from narrative.records.reader import read
     from narrative.runtime.parallel import Compute
     from narrative.web.review.creation import Design, create_study

@@ -31,9 +31,9 @@ def command(
     **choice: Any,
 ) -> None:
     """See how far cause fractions move when the probbase is disturbed."""
-    from narrative.ensemble.folder import load
     from narrative.jobs.reading import options_for
     from narrative.jobs.robustness import robustness
+    from narrative.model.loading import load
     from narrative.records.reader import read
     from narrative.runtime.parallel import Compute
 

@@ -11,7 +11,7 @@ from narrative.runtime.errors import InputError
 @out_option("A word2vec text file, or a binary one if it ends in .bin.")
 def command(model: str, out: Path) -> None:
     """Export a model's word vectors for gensim."""
-    from narrative.ensemble.folder import load
+    from narrative.model.loading import load
     from narrative.text.vectors import export_vectors
 
     loaded = load(model)

@@ -1,1 +1,1 @@
-"""Out-of-fold predictions, the meta-learner and the model folder."""
+"""Folds and the meta-learner."""

@@ -1,36 +1,34 @@
 """Fit each learner on each fold, then on all rows, keeping finished fits for a restart."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from safetensors.numpy import load_file
+from safetensors.numpy import load as load_arrays
 
-from narrative.ensemble.storage import array_bytes
-from narrative.learners.base import Task
-from narrative.learners.inputs import Inputs
+from narrative.features.inputs import Inputs
+from narrative.learners.base import Learner, Task
 from narrative.learners.registry import learner_class
-from narrative.runtime.arrays import Arrays, Ints, nested, within
-from narrative.runtime.outputs import whole_file
-from narrative.runtime.parallel import Compute, run_tasks
+from narrative.runtime.arrays import Arrays, Floats, Ints, array_bytes, nested, within
+from narrative.runtime.parallel import Compute, resume_tasks
 
 FINAL = -1  # the fold number of a fit on every row
 
 
 @dataclass(frozen=True)
-class Material:
-    """One module's training rows."""
+class TrainingData:
+    """One module's training rows, and the learners to fit on them."""
 
     task: Task
+    learners: list[str]
     inputs: Inputs
     labels: Ints
     folds: Ints  # the fold that holds each row out
 
 
-class Fit(NamedTuple):
+class FitPlan(NamedTuple):
     module: str
     learner: str
     fold: int
@@ -41,55 +39,98 @@ class Fit(NamedTuple):
         return f"{self.module}-{self.learner}-{self.fold}"
 
 
+class Fitted(NamedTuple):
+    learner: Learner  # fitted on every row
+    votes: Floats  # on each row, from the fold that held it out
+    curves: dict[str, list[float]]  # of the first fold
+
+
 def assign_folds(labels: Ints, count: int, seed: int) -> Ints:
-    """Deal each cause's rows round the folds, however few it has."""
+    """Deal each cause's rows round the folds.
+
+    scikit-learn's stratified splitter refuses a table whose every cause has fewer rows than folds.
+    """
     shuffled = np.random.default_rng(seed).permutation(len(labels))
     folds = np.empty(len(labels), dtype=np.int64)
     folds[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(len(labels)) % count
     return folds
 
 
-def _fit(materials: dict[str, Material], work: Path | None, fit: Fit) -> Arrays:
+def fit_learners(
+    data: dict[str, TrainingData], compute: Compute, work: Path | None, cross_validate: bool
+) -> dict[str, dict[str, Fitted]]:
+    """Each module's learners, by name. Without `cross_validate` they have no votes."""
+    names = dict.fromkeys(name for rows in data.values() for name in rows.learners)
+    pairs = [(module, name) for name in names for module in data if name in data[module].learners]
+    by_fold: dict[tuple[str, str], list[Arrays]] = {pair: [] for pair in pairs}
+    if cross_validate:
+        plans = [
+            FitPlan(module, name, fold)
+            for module, name in pairs
+            for fold in range(data[module].task.settings.folds)
+        ]
+        for plan, result in zip(plans, _run(data, plans, compute, work), strict=True):
+            by_fold[plan.module, plan.learner].append(result)
+    finals = [FitPlan(*pair, FINAL, _final_epochs(by_fold[pair])) for pair in pairs]
+    states = dict(zip(pairs, _run(data, finals, compute, work), strict=True))
+    return {
+        module: {
+            name: _gathered(rows, name, by_fold[module, name], states[module, name])
+            for name in rows.learners
+        }
+        for module, rows in data.items()
+    }
+
+
+def _gathered(data: TrainingData, name: str, folds: list[Arrays], final: Arrays) -> Fitted:
+    task = replace(data.task, vectors=None, embedded={})
+    learner = learner_class(name)(task, within("state", final))
+    votes = np.zeros((len(data.labels), len(task.causes)))
+    for fold, result in enumerate(folds):
+        votes[data.folds == fold] = result["votes"]
+    curves = within("curves", folds[0] if folds else final)
+    return Fitted(learner, votes, {name: curve.tolist() for name, curve in curves.items()})
+
+
+def _fit(data: dict[str, TrainingData], work: Path | None, plan: FitPlan) -> bytes:
     """A fold gives its held-out votes; the final fit gives the learner's state."""
-    material = materials[fit.module]
-    checkpoint = work / f"{fit.name}.ckpt" if work else None
-    task = replace(material.task, epochs=fit.epochs, checkpoint=checkpoint)
-    learner = learner_class(fit.learner)(task)
-    held = material.folds == fit.fold
-    usable = material.inputs.answered if learner.reads_answers else np.ones_like(held)
-    rows = np.flatnonzero(~held & usable)
-    seed = material.task.settings.seed + 1000 * (fit.fold + 1)
-    learner.fit(material.inputs.take(rows), material.labels[rows], seed)
+    rows = data[plan.module]
+    checkpoint = work / f"{plan.name}.ckpt" if work else None
+    task = replace(rows.task, epochs=plan.epochs, checkpoint=checkpoint)
+    learner: Any = learner_class(plan.learner)(task)
+    held_out = rows.folds == plan.fold
+    usable = ~held_out
+    if learner.reads_answers:
+        usable &= rows.inputs.answered
+    seed = task.settings.seed + 1000 * (plan.fold + 1)
+    learner.fit(rows.inputs.take(np.flatnonzero(usable)), rows.labels[usable], seed)
     result = nested("curves", {name: np.array(curve) for name, curve in learner.curves.items()})
-    if fit.fold == FINAL:
-        return result | nested("state", learner.state)
-    return result | {"votes": learner.predict_proba(material.inputs.take(np.flatnonzero(held)))}
+    if plan.fold == FINAL:
+        result |= nested("state", learner.state)
+    else:
+        result["votes"] = learner.predict_proba(rows.inputs.take(np.flatnonzero(held_out)))
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
+    return array_bytes(result)
 
 
-def run_fits(
-    materials: dict[str, Material], fits: list[Fit], compute: Compute, work: Path | None
-) -> Iterator[tuple[Fit, Arrays]]:
-    files = {fit: work / fit.name for fit in fits} if work else {}
-    done = [fit for fit, file in files.items() if file.exists()]
-    yield from ((fit, load_file(files[fit])) for fit in done)
-    left = [fit for fit in fits if fit not in done]
-    function = partial(
-        _fit, materials, None if compute.cluster else work
-    )  # a cluster lacks our disk
-    results = run_tasks(function, left, compute, "Training", len(left))
-    for fit, result in zip(left, results, strict=True):
-        if work:
-            with whole_file(files[fit]) as draft:
-                draft.write_bytes(array_bytes(result))
-            files[fit].with_suffix(".ckpt").unlink(missing_ok=True)
-        yield fit, result
+def _run(
+    data: dict[str, TrainingData], plans: list[FitPlan], compute: Compute, work: Path | None
+) -> list[Arrays]:
+    """The result of each plan, in order."""
+    checkpoints = None if compute.cluster else work  # a cluster lacks our disk
+    fit, tasks = partial(_fit, data, checkpoints), [(plan.name, plan) for plan in plans]
+    return list(map(load_arrays, resume_tasks(fit, tasks, compute, work, "Training", len(plans))))
 
 
-def final_epochs(results: list[Arrays]) -> int | None:
+def _final_epochs(folds: list[Arrays]) -> int | None:
     """For a learner that stops early: epochs on all rows that match the folds' best in steps.
 
     As many epochs would make it surer than the folds were, and spoil the stack's calibration.
     """
-    losses = [within("curves", result).get("validation_loss") for result in results]
+    losses = [within("curves", result).get("validation_loss") for result in folds]
     best = [1 + int(np.argmin(loss)) for loss in losses if loss is not None]
-    return max(round((1 - 1 / len(results)) * sum(best) / len(best)), 1) if best else None
+    if not best:
+        return None
+    fold_share = 1 - 1 / len(folds)
+    return max(round(fold_share * sum(best) / len(best)), 1)

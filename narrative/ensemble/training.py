@@ -1,24 +1,28 @@
-"""From labelled records to a model."""
+"""From labelled records to a model: the one module here that stands above `narrative.model`."""
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from narrative.ensemble.adaptation import carried_over, extend_vectors, sources_for
-from narrative.ensemble.encoder import Encoder
-from narrative.ensemble.folds import FINAL, Fit, Material, assign_folds, final_epochs, run_fits
-from narrative.ensemble.model import History, Model
-from narrative.ensemble.part import INHERITED, Part, team_key
-from narrative.ensemble.reference import fit_reference
-from narrative.ensemble.selection import choose_learners, labelled_by_module, wanted_learners
-from narrative.ensemble.stack import fit_stack
-from narrative.learners.registry import learner_class
+from narrative.causes.matching import describe_all
+from narrative.ensemble.ensemble import Ensemble
+from narrative.ensemble.folds import Fitted, TrainingData, assign_folds, fit_learners
+from narrative.features.encoder import Encoder
+from narrative.features.items import ItemRules
+from narrative.learners.base import Task
+from narrative.learners.registry import is_published, learner_class
 from narrative.learners.settings import Settings
-from narrative.records.items import ItemRules
+from narrative.model.adaptation import carried_over, earlier_submodels, extend_vectors
+from narrative.model.model import History, Model
+from narrative.model.published import PublishedSubModel
+from narrative.model.reference import fit_reference
+from narrative.model.selection import choose_learners, labelled_by_module, wanted_learners
+from narrative.model.stacked import StackedSubModel
+from narrative.model.submodel import SubModel
 from narrative.records.records import Records
-from narrative.runtime.arrays import Arrays, Floats, within
-from narrative.runtime.errors import InputError
+from narrative.runtime.arrays import Floats
 from narrative.runtime.parallel import SERIAL, Compute
 from narrative.text.vectors import word_vectors
 from narrative.text.vocabulary import Vocabulary
@@ -32,62 +36,99 @@ def fit_model(
     work: Path | None = None,
     source: Model | None = None,
 ) -> Model:
-    """Fit on these records alone, building on `source` if one is given.
+    """Fit a model on these records alone.
 
-    Finished fits are kept in `work`, and reused if they are found there.
+    Args:
+        records: The deaths. Those without a cause or consent are left out.
+        method: "ensemble", or the name of one learner or published method.
+        settings: From `narrative.load_settings`.
+        compute: Where the fits run.
+        work: A folder that keeps finished fits, which are reused if they are found there.
+        source: An earlier model to build on.
     """
     modules = labelled_by_module(records)
     wanted = wanted_learners(method, settings, source)
-    vocabulary, vectors = _fit_text(modules, wanted, settings, source)
-    parts, materials = {}, {}
-    for module, own in modules.items():
-        rules = ItemRules.fit(own)
-        kinds = choose_learners(method, wanted, module, own, Encoder(vocabulary, rules))
-        encoder = Encoder(
-            vocabulary if any(kind.reads_text for kind in kinds.values()) else None,
-            rules if any(kind.reads_answers for kind in kinds.values()) else None,
-        )
-        causes, labels = np.unique(own.causes, return_inverse=True)
-        sources = sources_for(source, own) if source and encoder.vocabulary else {}
-        if INHERITED in kinds and not sources:
-            raise InputError(
-                f"The earlier model reads no narratives of deaths like these ({module}). Name "
-                "another with --from, or leave it out."
-            )
-        part = parts[module] = Part(
-            tuple(causes), np.bincount(labels), encoder, {}, sources=sources
-        )
-        task, inputs = part.task(settings), part.inherit(encoder.encode(own))
-        part.learners = {name: kind(task) for name, kind in kinds.items()}
-        for kind in kinds.values():
-            task = kind.prepare(task, inputs, compute)
-        folds = assign_folds(labels, settings.folds, settings.seed)
-        materials[module] = Material(replace(task, vectors=vectors), inputs, labels, folds)
-
-    stacked = method == "ensemble" or not learner_class(method).published
-    pairs = [
-        (module, name) for name in wanted for module in parts if name in parts[module].learners
-    ]
-    fits = [Fit(*pair, fold) for pair in pairs for fold in range(settings.folds * stacked)]
-    results = dict(run_fits(materials, fits, compute, work))
-    by_fold = {pair: [results[fit] for fit in fits if fit[:2] == pair] for pair in pairs}
-    finals = [Fit(*pair, FINAL, final_epochs(by_fold[pair])) for pair in pairs]
-    for fit, result in run_fits(materials, finals, compute, work):
-        parts[fit.module].learners[fit.learner].state = within("state", result)
-
-    model = Model(method, settings, parts, vectors)
-    for module, part in parts.items():
-        material = materials[module]
-        model.history[module] = History({}, material.labels, {})
-        if stacked:
-            own_folds = {name: by_fold[module, name] for name in part.learners}
-            model.history[module] = _fit_stacks(part, material, own_folds)
-            told, sites = part.encoder.told(material.inputs), modules[module].sites
-            part.reference = fit_reference(
-                material.task, material.inputs, told, material.labels, sites
-            )
+    if is_published(method):
+        model = _fit_published(modules, method, settings, compute, work)
+    else:
+        model = _fit_stacked(modules, method, wanted, settings, compute, work, source)
     if source:
-        parts |= carried_over(source, records, model)
+        model.submodels |= carried_over(source, records, model)
+    model.facts["settings"] = settings.shareable()
+    return model
+
+
+def _training_data(
+    records: Records, encoder: Encoder, learners: list[str], settings: Settings
+) -> TrainingData:
+    causes, labels = np.unique(records.causes, return_inverse=True)
+    task = Task(tuple(causes), settings, encoder.items, encoder.words)
+    folds = assign_folds(labels, settings.folds, settings.seed)
+    return TrainingData(task, learners, encoder.encode(records), labels, folds)
+
+
+def _basics(data: TrainingData, encoder: Encoder) -> tuple[Any, Any, Encoder]:
+    """The fields that every kind of sub-model starts with."""
+    return describe_all(data.task.causes), np.bincount(data.labels), encoder
+
+
+def _fit_published(
+    modules: dict[str, Records],
+    method: str,
+    settings: Settings,
+    compute: Compute,
+    work: Path | None,
+) -> Model:
+    encoders, data = {}, {}
+    for module, records in modules.items():
+        encoders[module] = Encoder.of(None, ItemRules.fit(records))
+        learners = choose_learners(method, [method], module, records, encoders[module])
+        data[module] = _training_data(records, encoders[module], learners, settings)
+    model = Model(method, {})
+    for module, fitted in fit_learners(data, compute, work, cross_validate=False).items():
+        learner: Any = fitted[method].learner
+        basics = _basics(data[module], encoders[module])
+        model.submodels[module] = PublishedSubModel(*basics, method, learner)
+        model.history[module] = History({}, data[module].labels, {})
+    return model
+
+
+def _fit_stacked(
+    modules: dict[str, Records],
+    method: str,
+    wanted: list[str],
+    settings: Settings,
+    compute: Compute,
+    work: Path | None,
+    source: Model | None,
+) -> Model:
+    vocabulary, vectors = _fit_text(modules, wanted, settings, source)
+    submodels, data = {}, {}
+    for module, records in modules.items():
+        rules = ItemRules.fit(records)
+        learners = choose_learners(method, wanted, module, records, Encoder.of(vocabulary, rules))
+        kinds = [learner_class(name) for name in learners]
+        encoder = Encoder.of(
+            vocabulary if any(kind.reads_text for kind in kinds) else None,
+            rules if any(kind.reads_answers for kind in kinds) else None,
+        )
+        rows = _training_data(records, encoder, learners, settings)
+        submodel = submodels[module] = StackedSubModel(*_basics(rows, encoder), Ensemble({}))
+        if source and encoder.vocabulary:
+            submodel.earlier = earlier_submodels(source, records, module)
+        inherited = tuple(name for earlier in submodel.earlier.values() for name in earlier.causes)
+        task = replace(rows.task, inherited=inherited, vectors=vectors)
+        inputs = submodel.with_inherited(rows.inputs)
+        for kind in kinds:
+            task = kind.prepare(task, inputs, compute)
+        data[module] = replace(rows, task=task, inputs=inputs)
+
+    model = Model(method, dict[str, SubModel](submodels), vectors)
+    for module, fitted in fit_learners(data, compute, work, cross_validate=True).items():
+        submodel, rows = submodels[module], data[module]
+        model.history[module] = _stack(submodel, rows, fitted)
+        sites = modules[module].sites
+        submodel.reference = fit_reference(rows.task, rows.inputs, rows.labels, sites)
     return model
 
 
@@ -105,27 +146,18 @@ def _fit_text(
     if source and source.vectors is not None:
         return vocabulary, extend_vectors(source.vectors, len(vocabulary.words), settings.seed)
     tokens, encoder = vocabulary.encode(texts), settings.transformer.model
-    return vocabulary, word_vectors(
-        vocabulary.words, tokens, settings.vectors, encoder, settings.seed
-    )
+    vectors = word_vectors(vocabulary.words, tokens, settings.vectors, encoder, settings.seed)
+    return vocabulary, vectors
 
 
-def _fit_stacks(part: Part, material: Material, by_fold: dict[str, list[Arrays]]) -> History:
-    """Give the part a meta-learner for each team that a death may need, and for each learner."""
-    inputs, labels = material.inputs, material.labels
-    order = np.argsort(np.argsort(material.folds, kind="stable"))
-    votes = {name: np.vstack([own["votes"] for own in by_fold[name]])[order] for name in by_fold}
-    possible, answered = part.possible(inputs), inputs.answered
-    teams = [part.text_learners, part.answer_learners, part.original_learners, tuple(votes)]
-    for team in filter(None, dict.fromkeys([*teams, *((name,) for name in votes)])):
-        needs_answers = any(part.learners[name].reads_answers for name in team)
-        rows = answered if needs_answers else np.ones_like(answered)
-        own = [votes[name][rows] for name in sorted(team)]
-        part.stacks[team_key(team)] = fit_stack(own, labels[rows], possible[rows])
-    calibrated = {name: part.combine(inputs, votes, only=[name]) for name in votes}
-    calibrated["ensemble"] = part.combine(inputs, votes)
-    curves = {
-        name: {key: curve.tolist() for key, curve in within("curves", results[0]).items()}
-        for name, results in by_fold.items()
-    }
-    return History({name: own for name, own in curves.items() if own}, labels, calibrated)
+def _stack(submodel: StackedSubModel, data: TrainingData, fitted: dict[str, Fitted]) -> History:
+    """Give the sub-model its learners, and meta-learners fitted on their out-of-fold votes."""
+    learners: dict[str, Any] = {name: result.learner for name, result in fitted.items()}
+    votes = {name: result.votes for name, result in fitted.items()}
+    ensemble, possible = Ensemble(learners), submodel.possible(data.inputs)
+    ensemble.fit_stacks(data.inputs, votes, data.labels, possible)
+    submodel.ensemble = ensemble
+    calibrated = {name: ensemble.verdict([name], votes, possible) for name in votes}
+    calibrated["ensemble"] = ensemble.combine(data.inputs, votes, possible)
+    curves = {name: result.curves for name, result in fitted.items() if result.curves}
+    return History(curves, data.labels, calibrated)

@@ -6,14 +6,13 @@ from itertools import chain
 
 import numpy as np
 
-from narrative.ensemble.model import Model
-from narrative.ensemble.part import Part
 from narrative.explain.answers import given_answers
 from narrative.explain.explanation import Answer, Explanation, Fit, Word
 from narrative.explain.surrogate import Surrogate, fit_surrogate
 from narrative.explain.variants import AnswerVariants, WordVariants
-from narrative.explain.verdicts import Deaths, Opinions, check_explainable, chunks
-from narrative.learners.expert.methods import Expert
+from narrative.explain.verdicts import Opinions, ScoredDeaths, check_explainable, chunks
+from narrative.model.model import Model
+from narrative.model.submodel import Rescorer
 from narrative.records.names import key
 from narrative.records.records import Records
 from narrative.runtime.arrays import Flags, Floats
@@ -43,46 +42,45 @@ def explain_chunks(
 
 def explain_chunk(model: Model, records: Records, seed: int) -> list[Explanation]:
     """The work of one task."""
-    deaths, found = Deaths(model, records), {}
-    for part, rows, own in model.by_part(records):
-        inputs = part.encode(own)
+    deaths, found = ScoredDeaths(model, records), {}
+    for _, submodel, rows, routed in model.by_submodel(records):
+        inputs = submodel.encode(routed)
         for place, row in enumerate(rows):
             # Scored alone, since the last digits of a matrix product depend on the batch.
-            opinions = Opinions(part, inputs.take(np.array([place])))
+            opinions = Opinions(submodel, inputs.take(np.array([place])))
             found[row] = verdict = deaths.verdict(row, opinions, 0)
             if verdict.coded:
-                evidence = _words(opinions, seed) | _answers(opinions, own, place, seed)
+                evidence = _words(opinions, seed) | _answers(opinions, routed, place, seed)
                 found[row] = verdict.model_copy(update=evidence)
     return [found[row] for row in range(len(records))]
 
 
 def _words(death: Opinions, seed: int) -> dict[str, object]:
-    part = death.part
-    readers = [name for name in death.teams[0] if part.learners[name].reads_text]
-    if not (readers and part.encoder.vocabulary):
+    submodel, vocabulary = death.submodel, death.submodel.encoder.vocabulary
+    rescore = submodel.rescorer(death.inputs, "narrative")
+    if not (rescore and vocabulary):
         return {}
-    original = any(part.learners[name].reads_original for name in readers)
-    variants = WordVariants(death.inputs, part.encoder.vocabulary, original)
+    variants = WordVariants(death.inputs, vocabulary, submodel.reads_original(death.inputs))
     if not len(variants):
         return {}
-    surrogate = _weigh(death, variants, readers, seed)
+    surrogate = _weigh(death, variants, rescore, seed)
     words = [
-        Word(word=own.written, term=own.term, role=own.role, spans=own.spans, **weights)
+        Word(word=phrase.written, term=phrase.term, role=phrase.role, spans=phrase.spans, **weights)
         for number, weights in _by_weight(surrogate)
-        if (own := variants.phrases[number]).spans
+        if (phrase := variants.phrases[number]).spans
     ]
     return {"words": words, "word_fit": _fit(surrogate)}
 
 
 def _answers(death: Opinions, records: Records, row: int, seed: int) -> dict[str, object]:
-    part, rules = death.part, death.part.encoder.rules
-    readers = [name for name in death.teams[0] if part.learners[name].reads_answers]
-    if not readers or rules is None:
+    submodel, rules = death.submodel, death.submodel.encoder.rules
+    rescore = submodel.rescorer(death.inputs, "answers")
+    if not (rescore and rules):
         return {}
-    variants = AnswerVariants(death.inputs, rules, _who_died(part))
+    variants = AnswerVariants(death.inputs, rules, submodel.fixed_questions)
     if not len(variants):
         return {}
-    surrogate = _weigh(death, variants, readers, seed)
+    surrogate = _weigh(death, variants, rescore, seed)
     given = {key(column): text for column, text in given_answers(records, row).items()}
     wording, answers = {**records.questions, **rules.questions}, []
     for number, weights in _by_weight(surrogate):
@@ -93,26 +91,11 @@ def _answers(death: Opinions, records: Records, row: int, seed: int) -> dict[str
     return {"answers": answers[:MOST_ANSWERS], "answer_fit": _fit(surrogate)}
 
 
-def _who_died(part: Part) -> set[str]:
-    """Age and sex are not evidence to take away: the expert methods cannot score without them."""
-    fixed = {"sex", "age"}
-    for learner in part.learners.values():
-        if isinstance(learner, Expert):
-            fixed |= {*learner.task.items[learner.format.ages]}
-            fixed |= {*learner.task.items[learner.format.sexes]}
-    return fixed
-
-
 def _weigh(
-    death: Opinions, variants: WordVariants | AnswerVariants, readers: list[str], seed: int
+    death: Opinions, variants: WordVariants | AnswerVariants, rescore: Rescorer, seed: int
 ) -> Surrogate:
-    """Only the `readers` can notice a change, so the other learners' votes are reused."""
-    part, team = death.part, death.teams[0]
-
     def score(kept: Flags) -> Floats:
-        inputs = variants.inputs(kept)
-        others = {name: death.votes[name].repeat(len(kept), axis=0) for name in team}
-        return part.combine(inputs, others | part.votes(inputs, readers), only=team)
+        return rescore(variants.inputs(kept))
 
     return fit_surrogate(variants, score, death.ranks[0][:2], np.random.default_rng(seed))
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from narrative.learners.base import CODED
+from narrative.learners.contracts import CODED
 
 # A weight is a change in probability. Below this it rounds to nothing on a page.
 _NOTICEABLE = 0.0005

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from narrative.explain.explanation import Role, Span
-from narrative.learners.inputs import Inputs
-from narrative.records.items import ItemRules
+from narrative.features.inputs import Inputs
+from narrative.features.items import ItemRules
 from narrative.runtime.arrays import Flags, Ints
 from narrative.text.reading import NEGATION, NEGATIVE, PUNCTUATION, SKIP, UNKNOWN
 from narrative.text.vocabulary import NEGATED, Vocabulary

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from narrative.ensemble.model import ALL, DECIMALS, Model, leading
-from narrative.ensemble.part import Part, Team
 from narrative.explain.explanation import Explanation, Ranked, Vote
-from narrative.learners.base import CODED, UNDETERMINED
-from narrative.learners.inputs import Inputs
+from narrative.features.inputs import Inputs
+from narrative.learners.contracts import CODED, UNDETERMINED
+from narrative.model.model import Model
+from narrative.model.predictions import DECIMALS, RANKS, leading
+from narrative.model.routing import ALL
+from narrative.model.submodel import Breakdown, SubModel
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats
 from narrative.runtime.errors import InputError
@@ -24,7 +26,7 @@ _CHUNK = 2000
 
 
 def check_explainable(model: Model) -> None:
-    if not model.individual:
+    if not model.scores_deaths:
         raise InputError(
             f"The {model.method} method estimates cause fractions only, so it has no cause to "
             "explain for a death. Use `narrative csmf` with it, or explain another model."
@@ -41,80 +43,57 @@ def check_explainable(model: Model) -> None:
 class Opinions:
     """The votes on deaths of one sub-model, and what they come to."""
 
-    part: Part
+    submodel: SubModel
     inputs: Inputs
 
     @cached_property
-    def teams(self) -> dict[int, Team]:
-        return {row: team for team, rows in self.part.teams(self.inputs) for row in rows.tolist()}
-
-    @cached_property
-    def votes(self) -> dict[str, Floats]:
-        needed = set().union(*self.teams.values())
-        return self.part.votes(self.inputs, [name for name in self.part.learners if name in needed])
-
-    @cached_property
-    def probabilities(self) -> Floats:
-        return self.part.combine(self.inputs, self.votes)
+    def breakdown(self) -> Breakdown:
+        return self.submodel.breakdown(self.inputs)
 
     @cached_property
     def ranks(self) -> list[list[int]]:
-        """The columns of each death's three likeliest causes, without the impossible ones."""
-        columns = np.column_stack([own for own, _ in leading(self.probabilities, 3)])
-        return [[column for column in own if column >= 0] for own in columns.tolist()]
-
-    @cached_property
-    def _by_source(self) -> dict[int, tuple[Floats, Floats]]:
-        """For deaths that have both sources, the probabilities from each alone."""
-        part, inputs = self.part, self.inputs
-        rows = np.flatnonzero(part.encoder.told(inputs) & inputs.answered).tolist()
-        if not (rows and part.text_learners and part.answer_learners):
-            return {}
-        told = part.combine(inputs, self.votes, only=part.text_learners)
-        answered = part.combine(inputs, self.votes, only=part.answer_learners)
-        return {row: (told[row], answered[row]) for row in rows}
+        """The columns of each death's likeliest causes, without the impossible ones."""
+        by_rank = [columns for columns, _ in leading(self.breakdown.probabilities, RANKS)]
+        by_death = np.column_stack(by_rank).tolist()
+        return [[column for column in columns if column >= 0] for columns in by_death]
 
     def _vote(self, name: str, probabilities: Floats, first: int) -> Vote:
-        own = int(probabilities.argmax())
-        probability, support = (round(float(probabilities[at]), DECIMALS) for at in (own, first))
-        cause = self.part.causes[own]
-        return Vote(name=name, cause=cause, probability=probability, support=support)
-
-    @cached_property
-    def _calibrated_votes(self) -> dict[str, Floats]:
-        """Raw votes are on different scales: some learners train on balanced causes."""
-        return {
-            name: self.part.combine(self.inputs, self.votes, only=[name]) for name in self.votes
-        }
+        choice = int(probabilities.argmax())
+        return Vote(
+            name=name,
+            cause=self.submodel.causes[choice],
+            probability=round(float(probabilities[choice]), DECIMALS),
+            support=round(float(probabilities[first]), DECIMALS),
+        )
 
     def fields(self, row: int, coded: bool) -> dict[str, Any]:
         """The parts of an `Explanation` that come from the votes."""
-        causes, ranks = self.part.causes, self.ranks[row]
-        shares = self.probabilities[row].round(DECIMALS)
+        causes, ranks, found = self.submodel.causes, self.ranks[row], self.breakdown
+        shares = found.probabilities[row].round(DECIMALS)
         top = [Ranked(cause=causes[rank], probability=shares[rank]) for rank in ranks]
         if not coded:
             return {"cause": UNDETERMINED, "top": top}
-        first, team = ranks[0], self.teams[row]
-        votes = [
-            self._vote(name, self._calibrated_votes[name][row], first) for name in sorted(team)
-        ]
+        first = ranks[0]
+        voters = sorted(name for name, took_part in found.voters.items() if took_part[row])
+        votes = [self._vote(name, found.members[name][row], first) for name in voters]
         fields = {"cause": causes[first], "top": top, "votes": votes}
-        if row not in self._by_source:
+        if not (found.by_source and self.inputs.informative[row] and self.inputs.answered[row]):
             return fields
-        told, answered = self._by_source[row]
-        named = told.argmax()
+        narrative, answers = found.by_source["narrative"][row], found.by_source["answers"][row]
         return fields | {
-            "from_narrative": self._vote("Narrative alone", told, first),
-            "from_answers": self._vote("Answers alone", answered, first),
-            "conflict": bool(
-                told[named] >= FIRM
-                and answered.argmax() != named
-                and answered[named] < DISSENT * told[named]
-            ),
+            "from_narrative": self._vote("Narrative alone", narrative, first),
+            "from_answers": self._vote("Answers alone", answers, first),
+            "conflict": _in_conflict(narrative, answers),
         }
 
 
-class Deaths:
+def _in_conflict(narrative: Floats, answers: Floats) -> bool:
+    named = narrative.argmax()
+    dissent = answers.argmax() != named and answers[named] < DISSENT * narrative[named]
+    return bool(narrative[named] >= FIRM and dissent)
+
+
+class ScoredDeaths:
     """Records with the status and sub-model that `predict` gives them."""
 
     def __init__(self, model: Model, records: Records) -> None:
@@ -124,6 +103,10 @@ class Deaths:
     def verdict(self, row: int, opinions: Opinions, place: int) -> Explanation:
         """The death in `row`, which is at `place` among the opinions."""
         records, status, age = self.records, self.scores.statuses[row], self.records.ages[row]
+        if records.statuses[row]:  # such as no consent: nothing may be concluded
+            conclusions = {"cause": UNDETERMINED, "top": []}
+        else:
+            conclusions = opinions.fields(place, status == CODED)
         return Explanation(
             id=records.ids[row],
             status=status,
@@ -132,7 +115,7 @@ class Deaths:
             sex=records.sexes[row],
             age=None if np.isnan(age) else age,
             narrative=records.narratives[row],
-            **opinions.fields(place, status == CODED),
+            **conclusions,
         )
 
 
@@ -140,10 +123,11 @@ def verdicts(model: Model, records: Records) -> Iterator[Explanation]:
     """Each death's causes, votes and conflict flag, without the slow weighing of its evidence."""
     check_explainable(model)
     for chunk in chunks(records, _CHUNK):
-        deaths, found = Deaths(model, chunk), dict[int, Explanation]()
-        for part, rows, own in model.by_part(chunk):
-            opinions = Opinions(part, part.encode(own))
-            found |= {row: deaths.verdict(row, opinions, at) for at, row in enumerate(rows)}
+        deaths, found = ScoredDeaths(model, chunk), dict[int, Explanation]()
+        for routed in model.by_submodel(chunk):
+            opinions = Opinions(routed.submodel, routed.submodel.encode(routed.records))
+            for place, row in enumerate(routed.rows):
+                found[row] = deaths.verdict(row, opinions, place)
         yield from (found[row] for row in range(len(chunk)))
 
 

@@ -6,15 +6,16 @@ Under drift, probabilities are averaged, mostly those of a classifier that distr
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from narrative.ensemble.part import Part
-from narrative.ensemble.reference import portable_proba
+from narrative.features.inputs import Inputs
 from narrative.fractions import prior_shift
 from narrative.fractions.shift import drift
-from narrative.learners.base import CODED, Estimate, Scores
-from narrative.learners.inputs import Inputs
+from narrative.learners.contracts import CODED, Estimate, Scores
+from narrative.model.reference import portable_proba
+from narrative.model.stacked import StackedSubModel
 from narrative.runtime.arrays import Floats, normalise
 
 
@@ -41,30 +42,29 @@ class Shift:
         return (1 - self.foreign) * self.support
 
     @classmethod
-    def measure(cls, part: Part, inputs: Inputs, scores: Scores) -> "Shift":
+    def measure(cls, part: StackedSubModel, inputs: Inputs, scores: Scores) -> "Shift":
         """`scores` are under the training prior."""
-        likelihoods = scores.probabilities / part.prior
+        likelihoods = scores.probabilities / part.training_mix
         repeats = prior_shift.repetition(scores.probabilities[scores.statuses == CODED])
         mix = prior_shift.best_mix(likelihoods, repeats)
-        found = drift(part.reference, inputs, part.encoder.told(inputs), mix, repeats)
-        return cls(mix, repeats, found, prior_shift.support(likelihoods, mix, part.prior))
+        found = drift(part.reference, inputs, inputs.informative, mix, repeats)
+        return cls(mix, repeats, found, prior_shift.support(likelihoods, mix, part.training_mix))
 
-    def adjust(self, part: Part, inputs: Inputs, scores: Scores) -> Floats:
+    def adjust(self, part: StackedSubModel, inputs: Inputs, scores: Scores) -> Floats:
         """Each death's probabilities in the light of its population. Their mean is the estimate."""
         plain, portable = scores.probabilities, self.portable_share * self.foreign
-        corrected = normalise(plain * (self.mix / part.prior))
+        corrected = normalise(plain * (self.mix / part.training_mix))
         result = (1 - self.correction - portable) * plain + self.correction * corrected
         if portable:
-            told, possible = part.encoder.told(inputs), part.possible(inputs)
-            result += portable * portable_proba(part.reference, inputs, told, possible)
+            result += portable * portable_proba(part.reference, inputs, part.possible(inputs))
         return result
 
-    def root_variances(self, part: Part, scores: Scores, fractions: Floats) -> Floats:
+    def root_variances(self, part: StackedSubModel, scores: Scores, fractions: Floats) -> Floats:
         """The model's own uncertainty, as the variance of each fraction's square root.
 
         On that scale an error's size hardly depends on the size of the fraction.
         """
-        mix, likelihoods = self.mix, scores.probabilities / part.prior
+        mix, likelihoods = self.mix, scores.probabilities / part.training_mix
         # The calibration rests on few deaths of a rare cause, which blurs it as copies would.
         blur = self.repeats + len(likelihoods) * (mix**2 / (part.counts + 1)).sum()
         of_mix = prior_shift.mix_variances(likelihoods, mix, blur) / (4 * mix)
@@ -73,8 +73,8 @@ class Shift:
         return (1 - self.foreign) * (of_mix + of_bias) + self.foreign * of_site
 
 
-def estimate(part: Part, inputs: Inputs, scores: Scores) -> Estimate:
+def estimate(part: Any, inputs: Inputs, scores: Any) -> Estimate:
     """The point estimate of any method. A published one has its own."""
-    if not part.stacked:
-        return part.first_learner.fractions(inputs, scores)
+    if part.estimator:
+        return part.estimator.fractions(inputs, scores)
     return Estimate(Shift.measure(part, inputs, scores).adjust(part, inputs, scores).mean(axis=0))

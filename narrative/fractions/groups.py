@@ -1,20 +1,18 @@
 """Fractions with draws for each group of the deaths that go to one sub-model."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from narrative.ensemble.part import Part
 from narrative.fractions.calibration import calibrate
 from narrative.fractions.estimate import Shift
 from narrative.fractions.intervals import draw
-from narrative.learners.base import Estimate, Learner, Scores
-from narrative.learners.inputs import Inputs
+from narrative.learners.contracts import Estimate, Scores
+from narrative.model.stacked import StackedSubModel
 from narrative.records.records import Records
-from narrative.runtime.arrays import Ints, Strings, normalise
+from narrative.runtime.arrays import Ints, Strings, group_rows, normalise
 
-BOOTSTRAPS = 100
 UNKNOWN_CAUSE = 1e-4  # each death's starting probability of a cause that only the sample has
 
 
@@ -27,12 +25,8 @@ class Grouped:
     diagnostics: dict[str, Any] = field(default_factory=dict)
 
 
-def _members(groups: Ints) -> list[Ints]:
-    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
-
-
 def stacked_groups(
-    part: Part,
+    part: StackedSubModel,
     records: Records,
     groups: Ints,
     strata: Ints,
@@ -74,7 +68,7 @@ def stacked_groups(
         probabilities[known] = np.eye(len(result.causes))[labels[twins[known]]]
         # The sample covers all strata, so it says less about any one of them.
         variances += shares[:, None] * (left - variances)
-    for group in _members(groups):
+    for group in group_rows(groups):
         own_variances = variances[strata[group[0]]] * (1 - known[group].mean()) ** 2
         draws = draw(probabilities[group], own_variances, random)
         result.estimates.append(Estimate(probabilities[group].mean(axis=0), draws=draws))
@@ -87,27 +81,3 @@ def _twins(ids: Strings, scores: Scores, sample_ids: Strings, sample_scores: Sco
     twins = np.array([places.get(name, -1) for name in ids])
     gaps = np.abs(sample_scores.probabilities[twins] - scores.probabilities).max(axis=1)
     return np.where(gaps < 1e-4, twins, -1)
-
-
-def published_groups(
-    part: Part, records: Records, groups: Ints, random: np.random.Generator
-) -> Grouped:
-    """The method's own fractions, with its own draws or else those of a bootstrap."""
-    learner: Any = part.first_learner
-    inputs, causes = part.encode(records), list(part.causes)
-    if hasattr(learner, "fractions_by"):
-        estimates, scores = learner.fractions_by(inputs, groups)
-        return Grouped(causes, scores.statuses, estimates, diagnostics=learner.diagnostics)
-    scores = part.score(inputs)
-    estimates = [_bootstrapped(learner, inputs, scores, rows, random) for rows in _members(groups)]
-    return Grouped(causes, scores.statuses, estimates)
-
-
-def _bootstrapped(
-    learner: Learner, inputs: Inputs, scores: Scores, rows: Ints, random: np.random.Generator
-) -> Estimate:
-    def of(chosen: Ints) -> Estimate:
-        return learner.fractions(inputs.take(chosen), scores.take(chosen))
-
-    draws = [of(random.choice(rows, len(rows))).fractions for _ in range(BOOTSTRAPS)]
-    return replace(of(rows), draws=np.array(draws))

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from narrative.ensemble.model import Model
-from narrative.fractions.groups import Grouped, published_groups, stacked_groups
+from narrative.fractions.groups import Grouped, stacked_groups
 from narrative.fractions.intervals import DRAWS
-from narrative.learners.base import UNDETERMINED
+from narrative.learners.contracts import UNDETERMINED
+from narrative.model.model import Model
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, Ints, Strings, strings
 
@@ -35,14 +35,20 @@ def count_deaths(
     draws = np.zeros((size, DRAWS, len(causes)), dtype=np.float32)
     result = Population(causes, np.zeros((size, len(causes))), draws, strings(len(records)))
     random = np.random.default_rng(seed)
-    modules = {id(part): module for module, part in model.parts.items()}
-    samples = {id(part): own for part, _, own in model.by_part(sample)} if sample else {}
-    for part, rows, own in model.by_part(records):
+    modules = {id(part): module for module, part in model.submodels.items()}
+    samples = {id(part): own for _, part, _, own in model.by_submodel(sample)} if sample else {}
+    for _, part, rows, own in model.by_submodel(records):
         present, numbers = np.unique(groups[rows], return_inverse=True)
-        if part.stacked:
+        if part.estimator is None:
             found = stacked_groups(part, own, numbers, strata[rows], samples.get(id(part)), random)
         else:
-            found = published_groups(part, own, numbers, random)
+            by_group = part.estimator.fractions_by(part.encode(own), numbers, part, random)
+            found = Grouped(
+                list(part.causes),
+                by_group.statuses,
+                by_group.estimates,
+                diagnostics=by_group.diagnostics,
+            )
         columns = [causes.index(cause) for cause in (*found.causes, UNDETERMINED)]
         for group, size, estimate in zip(
             present, np.bincount(numbers), found.estimates, strict=True

@@ -7,8 +7,8 @@ means, within sampling noise. What no mixture explains is drift.
 import numpy as np
 from scipy.optimize import nnls
 
-from narrative.ensemble.reference import ANSWERS, WORDS, features
-from narrative.learners.inputs import Inputs
+from narrative.features.inputs import Inputs
+from narrative.model.reference import ANSWERS, WORDS, features
 from narrative.runtime.arrays import Arrays, Flags, Floats
 
 NOISE_CEILING = 2.0  # sampling noise alone gives residuals of about one

@@ -8,7 +8,7 @@ import pandas as pd
 
 from narrative.fractions.intervals import interval
 from narrative.fractions.population import Population
-from narrative.learners.base import UNDETERMINED
+from narrative.learners.contracts import UNDETERMINED
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, Strings, normalise
 from narrative.runtime.errors import InputError

@@ -19,7 +19,7 @@ from narrative.runtime.errors import InputError, listing
 from narrative.text.information import says_nothing
 
 if TYPE_CHECKING:
-    from narrative.ensemble.model import Model
+    from narrative.model.model import Model
 
 RARE_BELOW = 10  # deaths of a cause
 SHOWN_FROM = 10  # distinct narratives that hold an unknown word; a rarer word may be a name
@@ -172,15 +172,15 @@ def _against(model: "Model", records: Records) -> ModelFindings:
     holders: Counter[str] = Counter()
     words, problems = 0, []
     try:
-        for part, _, own in model.by_part(records):
-            if vocabulary := part.encoder.vocabulary:
+        for _, submodel, _, own in model.by_submodel(records):
+            if vocabulary := submodel.encoder.vocabulary:
                 for text, copies in Counter(own.narratives.tolist()).items():
                     found = vocabulary.unknown_words([text])
                     holders.update(found.keys())
                     unknown.update({word: count * copies for word, count in found.items()})
                     words += copies * len(text.split())
-            if part.encoder.rules:
-                part.encode(own)
+            if submodel.encoder.rules:
+                submodel.encode(own)
     except InputError as error:
         problems.append(str(error))
     return ModelFindings(

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from narrative.ensemble.model import Model
-from narrative.ensemble.selection import is_labelled
+from narrative.causes.matching import describe_all
 from narrative.fractions.population import count_deaths
 from narrative.fractions.table import (
     DEMOGRAPHIC,
@@ -21,8 +20,9 @@ from narrative.fractions.table import (
     number_groups,
 )
 from narrative.jobs.reading import mention_unused_answers, options_for
-from narrative.learners.base import CODED
-from narrative.records.causes import group_of
+from narrative.learners.contracts import CODED
+from narrative.model.model import Model
+from narrative.model.selection import is_labelled
 from narrative.records.names import key
 from narrative.records.reader import headings, read, read_table
 from narrative.records.records import Records
@@ -67,7 +67,7 @@ def csmf(
     # The model already allows for sex and age, so they cannot have a mix of their own.
     strata, places = number_groups(columns[[n for n in by if column_key(n) not in DEMOGRAPHIC]])
     population = count_deaths(model, records, numbers, strata, sample, seed)
-    if model.individual and not sample and not (population.statuses == CODED).any():
+    if model.scores_deaths and not sample and not (population.statuses == CODED).any():
         reasons = listing(sorted(set(population.statuses)))
         raise InputError(
             f"The model can code none of these deaths ({reasons}), so its fractions would only "
@@ -92,7 +92,7 @@ def csmf(
 
 def _sample(model: Model, labelled: Records | str | Path, reading: dict[str, Any]) -> Records:
     """The labelled deaths that may calibrate, with their causes spelt as the model's."""
-    if not all(part.stacked for part in model.parts.values()):
+    if any(submodel.estimator for submodel in model.submodels.values()):
         raise InputError(f"--labelled calibrates an ensemble, not {model.method}. Leave it out.")
     if not isinstance(labelled, Records):
         labelled = read(labelled, **_sample_options(list(map(key, headings(labelled))), reading))
@@ -142,7 +142,7 @@ def _cause_groups(
     if groups is None:
         return {}
     if isinstance(groups, str) and groups.casefold() == "broad":
-        pairs = [(cause, group_of(cause)) for cause in causes]
+        pairs = [(cause.name, cause.group) for cause in describe_all(dict.fromkeys(causes))]
     elif isinstance(groups, Mapping):
         pairs = list(groups.items())
     else:

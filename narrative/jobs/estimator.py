@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from narrative.ensemble.model import as_records
 from narrative.jobs.train import train
 from narrative.learners.settings import Config
+from narrative.model.model import as_records
 from narrative.runtime.arrays import Floats
 from narrative.runtime.parallel import Compute
 

@@ -6,10 +6,10 @@ from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
-from narrative.ensemble.model import Model
 from narrative.explain.explainer import CHUNK, explain_chunks
 from narrative.explain.explanation import Explanation
 from narrative.explain.verdicts import check_explainable
+from narrative.model.model import Model
 from narrative.records.records import Records
 from narrative.reports.explanations import write_pages
 from narrative.runtime.errors import InputError

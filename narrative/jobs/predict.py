@@ -13,10 +13,10 @@ from typing import Any
 
 import pandas as pd
 
-from narrative.ensemble.model import Model
-from narrative.ensemble.priors import Prior, resolve_prior
 from narrative.jobs.reading import mention_unused_answers, options_for
-from narrative.learners.base import CODED
+from narrative.learners.contracts import CODED
+from narrative.model.model import Model
+from narrative.model.priors import Prior, resolve_prior
 from narrative.records.plan import several
 from narrative.records.reader import count_rows, read, read_chunks
 from narrative.records.records import Records
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 # Chunks never depend on the number of workers, which must not change a result.
 CHUNK = 5000  # deaths
-TRANSFORMER_CHUNK = 200  # about as much work, for a model that holds a transformer
+SLOW_CHUNK = 200  # about as much work, for a model that holds a transformer
 CHUNK_CHARACTERS = 8_000_000
 FEW_CHUNKS = 4  # up to here, workers take longer to start than they would save
 
@@ -83,8 +83,7 @@ def _chunks(model: Model, data: Path, reading: dict[str, Any]) -> Iterator[Recor
     if model.on_population:
         yield read(data, **reading)
         return
-    slow = any("transformer" in part.learners for part in model.parts.values())
-    size = TRANSFORMER_CHUNK if slow else CHUNK
+    size = SLOW_CHUNK if model.slow_per_death else CHUNK
     for _, alike in groupby(read_chunks(data, size, **reading), _form):
         held, deaths, characters = [], 0, 0
         for records in alike:

@@ -5,11 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from narrative.ensemble.model import Model
-from narrative.learners.base import CODED
+from narrative.learners.contracts import CODED
 from narrative.learners.expert.checks import INDETERMINATE
-from narrative.learners.expert.insilicova import InSilicoVA
-from narrative.learners.expert.interva import InterVA
+from narrative.model.model import Model
 from narrative.records.records import Records
 from narrative.records.writing import write_table
 from narrative.reports.robustness import robustness_page
@@ -28,22 +26,24 @@ def robustness(
     compute: Compute = SERIAL,
 ) -> pd.DataFrame:
     """Write `robustness.csv` and `report.html` into the folder `out`, and give the table."""
-    learners = [own for part in model.parts.values() for own in part.learners.values()]
-    if not all(isinstance(learner, InterVA | InSilicoVA) for learner in learners):
+    methods = {
+        module: submodel.probbase_method
+        for module, submodel in model.submodels.items()
+        if submodel.probbase_method
+    }
+    if not methods:
         raise InputError(
             f"This experiment disturbs a probbase, and the {model.method} method has none. Give "
-            "--model interva4, interva5 or insilicova, or a model trained with --method interva "
+            "the model interva4, interva5 or insilicova, or one trained with the method interva "
             "or insilicova."
         )
     check_replaceable(Path(out))
 
-    modules = {id(part): module for module, part in model.parts.items()}
     experiments: dict[str, Experiment] = {}
-    for part, _, own in model.by_part(records):
-        (learner,) = part.learners.values()
-        inputs = part.encode(own).take(np.flatnonzero(own.statuses == ""))
-        if np.isin(learner.score(inputs).statuses, (CODED, INDETERMINATE)).any():
-            experiments[modules[id(part)]] = run_experiment(learner, inputs, repeats, seed, compute)
+    for module, submodel, _, deaths in model.by_submodel(records.take(records.statuses == "")):
+        method, inputs = methods[module], submodel.encode(deaths)
+        if np.isin(method.score(inputs).statuses, (CODED, INDETERMINATE)).any():
+            experiments[module] = run_experiment(method, inputs, repeats, seed, compute)
     if not experiments:
         raise InputError(
             f"{model.method} can use none of these deaths. `narrative predict` with the same model "

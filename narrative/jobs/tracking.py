@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from narrative.ensemble.model import Model
 from narrative.learners.settings import Settings
+from narrative.model.model import Model
 from narrative.records.records import Records
 from narrative.reports import plots
 from narrative.runtime.arrays import Floats, Ints, normalise
@@ -27,23 +27,25 @@ def log_inputs(run: Run, settings: Settings, records: Records, **more: Any) -> N
     run.log_params(settings.shareable() | about | more)
 
 
-def log_training(model: Model, folder: Path, records: Records) -> None:
+def log_training(model: Model, settings: Settings, folder: Path, records: Records) -> None:
     """Log a model that has just been fitted on `records` and saved in `folder`."""
     if not tracking_is_on():
         return
     with forgiving(), start_run(f"train {model.method}") as run:
-        log_inputs(run, model.settings, records, method=model.method)
+        log_inputs(run, settings, records, method=model.method)
         for module, history in model.history.items():
-            part, curves = model.parts[module], history.curves
+            submodel, curves = model.submodels[module], history.curves
             if curves:
                 run.log_metrics({module: {"epochs": curves}})
                 run.log_text(plots.learning_curves(curves), f"plots/{module}-learning-curves.svg")
             for name, probabilities in history.out_of_fold.items():
-                scores = out_of_fold_scores(history.labels, probabilities, part.prior)
+                scores = out_of_fold_scores(history.labels, probabilities, submodel.training_mix)
                 run.log_metrics({module: {name: scores}})
             if (best := history.out_of_fold.get("ensemble")) is not None:
-                counts = metrics.confusion(history.labels, best.argmax(axis=1), len(part.causes))
-                picture = plots.confusion_matrix(counts, part.causes)
+                counts = metrics.confusion(
+                    history.labels, best.argmax(axis=1), len(submodel.causes)
+                )
+                picture = plots.confusion_matrix(counts, submodel.causes)
                 run.log_text(picture, f"plots/{module}-confusion.svg")
         _log_model(run, Path(folder))
 

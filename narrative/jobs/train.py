@@ -7,17 +7,18 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from narrative.ensemble.folder import load
-from narrative.ensemble.model import Model, as_records
-from narrative.ensemble.selection import is_labelled
 from narrative.ensemble.training import fit_model
 from narrative.jobs.tracking import log_training, out_of_fold_scores
-from narrative.learners.registry import learner_class
+from narrative.learners.registry import is_published
 from narrative.learners.settings import Config, Settings, load_settings
+from narrative.model.loading import load
+from narrative.model.model import Model, as_records
+from narrative.model.selection import is_labelled
 from narrative.records.reader import read
 from narrative.records.records import Records
+from narrative.runtime.destinations import OutputFolder
 from narrative.runtime.errors import InputError
-from narrative.runtime.outputs import check_replaceable, resumable
+from narrative.runtime.outputs import resumable
 from narrative.runtime.parallel import SERIAL, Compute
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ def train(
     """
     settings, folder = load_settings(config, seed), Path(out) if out else None
     if folder:
-        check_replaceable(folder)
+        OutputFolder(folder, "model")  # refused now, not after the training
     earlier = source if source is None or isinstance(source, Model) else load(source)
     records = read(data) if isinstance(data, str | Path) else as_records(data)
     if 0 < (unused := (~is_labelled(records)).sum()) < len(records):
@@ -56,7 +57,7 @@ def train(
     compute = _placed(compute or Compute(), method, settings, len(records))
     with resumable(folder, stamp.hexdigest()) if folder else nullcontext() as work:
         model = fit_model(records, method, settings, compute, work, earlier)
-        model.facts = facts | _scores(model)
+        model.facts |= facts | _scores(model, settings)
         if earlier:
             model.facts["credit"] = (
                 f"Adapted from an earlier model. {earlier.facts.get('credit', '')}"
@@ -66,7 +67,7 @@ def train(
     for module, scores in model.facts.get("scores", {}).items():
         log.info("Out-of-fold accuracy (%s deaths): %.3f.", module, scores["accuracy"])
     if folder:
-        log_training(model, folder, records)
+        log_training(model, settings, folder, records)
     return model
 
 
@@ -83,23 +84,23 @@ def _placed(compute: Compute, method: str, settings: Settings, deaths: int) -> C
         return SERIAL
     if compute != Compute():
         return compute
-    if deaths < FEW_DEATHS or (method != "ensemble" and learner_class(method).published):
+    if deaths < FEW_DEATHS or is_published(method):
         return SERIAL
     from narrative.learners.networks.device import training_device
 
     return SERIAL if training_device(settings).type == "cuda" else compute
 
 
-def _scores(model: Model) -> dict[str, Any]:
+def _scores(model: Model, settings: Settings) -> dict[str, Any]:
     scores = {
         module: out_of_fold_scores(
-            own.labels, own.out_of_fold["ensemble"], model.parts[module].prior
+            own.labels, own.out_of_fold["ensemble"], model.submodels[module].training_mix
         )
         for module, own in model.history.items()
         if own.out_of_fold
     }
     method = (
-        f"From {model.settings.folds}-fold out-of-fold predictions on the training deaths. The "
+        f"From {settings.folds}-fold out-of-fold predictions on the training deaths. The "
         "meta-learner was fitted on these, so they run a little high; `narrative validate` gives "
         "independent figures. ccc is the mean chance-corrected concordance under a uniform prior."
     )

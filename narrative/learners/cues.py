@@ -3,14 +3,14 @@
 A rare cause has too few deaths to teach its own words, and a new site tells of them differently.
 """
 
-import re
-import tomllib
-from importlib.resources import files
+from collections.abc import Sequence
 
 import numpy as np
 
-from narrative.learners.base import Learner, Task
-from narrative.learners.inputs import Inputs
+from narrative.causes.cause import Cause
+from narrative.causes.matching import describe_all
+from narrative.features.inputs import Inputs
+from narrative.learners.base import Classifier, Task
 from narrative.learners.logit import apply_logit, fit_logit
 from narrative.runtime.arrays import Flags, Floats, Ints
 from narrative.text.sequences import Sequences
@@ -20,16 +20,19 @@ CAUSE_PENALTY = 2.0
 
 def cue_table(task: Task) -> Flags:
     """Words by two strengths by causes. An unlisted cause has its own name as its cue."""
-    known = tomllib.loads((files("narrative.learners") / "cues.toml").read_text("utf-8"))
     ids = {word: number for number, word in enumerate(task.words)}
     table = np.zeros((len(ids), 2, len(task.causes)), dtype=bool)
-    for column, cause in enumerate(task.causes):
-        name = cause.casefold()
-        found = [lists for pattern, lists in known.items() if re.search(pattern, name)]
-        for lists in found or [["" if " " in name else name, name]]:
-            for strength, cues in enumerate(lists):
-                table[[ids[cue] for cue in cues.split() if cue in ids], strength, column] = True
+    for column, cause in enumerate(describe_all(task.causes)):
+        for strength, cues in enumerate(_cues_of(cause)):
+            table[[ids[cue] for cue in cues if cue in ids], strength, column] = True
     return table
+
+
+def _cues_of(cause: Cause) -> tuple[Sequence[str], Sequence[str]]:
+    if cause.strong_cues or cause.weak_cues:
+        return cause.strong_cues, cause.weak_cues
+    words = cause.name.casefold().split()
+    return words if len(words) == 1 else [], words
 
 
 def cue_evidence(tokens: Sequences, table: Flags) -> Floats:
@@ -46,7 +49,7 @@ def cue_features(tokens: Sequences, table: Flags) -> Floats:
     return np.hstack([strong, weak / 2])
 
 
-class Cues(Learner):
+class Cues(Classifier):
     reads_text = True
 
     def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:

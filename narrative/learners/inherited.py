@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from narrative.learners.base import Learner
-from narrative.learners.inputs import Inputs
-from narrative.records.causes import group_of
+from narrative.causes.matching import describe
+from narrative.features.inputs import Inputs
+from narrative.learners.base import Classifier
 from narrative.runtime.arrays import Floats, Ints, normalise
 
 NAME_DEATHS = 20  # a shared name counts as this many local deaths
 ROUNDS = 20
 
 
-class Inherited(Learner):
+class Inherited(Classifier):
     """Learns how often each earlier cause is each local one. Equal names start as a match."""
 
     reads_text = True
@@ -19,7 +19,7 @@ class Inherited(Learner):
     def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:
         local = np.array([cause.casefold() for cause in self.task.causes])
         matches = [
-            np.isin(local, [cause.casefold()]) | np.isin(local, [group_of(cause).casefold()])
+            np.isin(local, [cause.casefold()]) | np.isin(local, [describe(cause).group.casefold()])
             for cause in self.task.inherited
         ]
         truth, earlier = np.eye(len(local))[labels], inputs.inherited

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import sparse
 
-from narrative.learners.answers import answer_features, cause_means
-from narrative.learners.base import Learner
+from narrative.features.inputs import Inputs
+from narrative.learners.answers import answer_features, cause_means, fit_stand_ins
+from narrative.learners.base import Classifier
 from narrative.learners.cues import cue_features, cue_table
-from narrative.learners.inputs import Inputs
-from narrative.learners.ridge import fit_ridge, ridge_probabilities
-from narrative.runtime.arrays import Arrays, Flags, Floats, Ints
+from narrative.learners.ridge import fit_ridge
+from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, softmax
 from narrative.text.sequences import Sequences
 
 PAIR_NARRATIVES = 3
@@ -56,7 +56,7 @@ def term_weights(tokens: Sequences, terms: Arrays) -> sparse.csr_array:
     return matrix
 
 
-class Ngram(Learner):
+class Ngram(Classifier):
     """Character n-grams are summed over a narrative's words, so after fitting their weights fold
     into the words' and cost nothing to score."""
 
@@ -64,33 +64,29 @@ class Ngram(Learner):
 
     def _others(self, inputs: Inputs) -> Floats:
         """The features beside the text."""
-        return PROFILE_WEIGHT * inputs.profile
+        return inputs.profile
+
+    def _fit_others(self, inputs: Inputs, labels: Ints) -> Floats:
+        """Fit what `_others` needs, and give the scale of each of its columns while fitting."""
+        return np.full(inputs.profile.shape[1], PROFILE_WEIGHT, dtype=np.float32)
 
     def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:
-        from sklearn.feature_extraction.text import TfidfVectorizer
-
         words = self.task.words
-        self.state |= fit_terms(inputs.tokens, len(words))
-        weights = term_weights(inputs.tokens, self.state)
-        # A negated word is spelt backwards, so that it shares nothing with the plain word.
-        spelt = [word[::-1] if " " in word else word for word in words]
-        least = 2 if len(words) > FEW_WORDS else 1
-        grams = TfidfVectorizer(
-            analyzer="char_wb", ngram_range=(3, 5), min_df=least, dtype=np.float32
-        )
-        characters = CHARACTER_WEIGHT * sparse.csr_array(grams.fit_transform(spelt))
-        blocks = [weights, self._others(inputs), weights[:, : len(words)] @ characters]
+        self.state = fit_terms(inputs.tokens, len(words))
+        scales = self._fit_others(inputs, labels)
+        terms, characters = term_weights(inputs.tokens, self.state), _character_grams(words)
+        blocks = [terms, self._others(inputs) * scales, terms[:, : len(words)] @ characters]
         features = sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
         fitted, bias = fit_ridge(features, labels, len(self.task.causes), PENALTY)
         ends = np.cumsum([block.shape[1] for block in blocks[:-1]])
         by_term, by_other, by_character = np.split(fitted, ends)
         by_term[: len(words)] += characters @ by_character
-        self.state |= {"terms": by_term, "others": by_other, "bias": bias}
+        self.state |= {"terms": by_term, "others": by_other * scales[:, None], "bias": bias}
 
     def predict_proba(self, inputs: Inputs) -> Floats:
         state = self.state
         scores = term_weights(inputs.tokens, state) @ state["terms"]
-        return ridge_probabilities(scores + self._others(inputs) @ state["others"] + state["bias"])
+        return softmax(scores + self._others(inputs) @ state["others"] + state["bias"])
 
 
 class JointNgram(Ngram):
@@ -98,14 +94,26 @@ class JointNgram(Ngram):
 
     reads_answers = True
 
-    def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:
-        answers = answer_features(inputs)
-        between = cause_means(answers, labels, len(self.task.causes), pull=5).std(axis=0)
-        scales = between / (answers.std(axis=0) + 0.05) ** 1.5
-        scales *= ANSWER_WEIGHT / (np.sqrt((answers * scales).var(axis=0).sum()) or 1)
-        self.state = {"cues": cue_table(self.task), "scales": scales.astype(np.float32)}
-        super().fit(inputs, labels, seed)
-
     def _others(self, inputs: Inputs) -> Floats:
         cues = cue_features(inputs.tokens, self.state["cues"])
-        return np.hstack([cues, answer_features(inputs) * self.state["scales"]])
+        return np.hstack([cues, answer_features(inputs, self.state["stand_ins"])])
+
+    def _fit_others(self, inputs: Inputs, labels: Ints) -> Floats:
+        """An answer is scaled up, and so penalised less, where the causes differ in it."""
+        self.state |= {"cues": cue_table(self.task), "stand_ins": fit_stand_ins(inputs)}
+        answers, causes = answer_features(inputs, self.state["stand_ins"]), len(self.task.causes)
+        between = cause_means(answers, labels, causes, pull=5).std(axis=0)
+        scales = between / (answers.std(axis=0) + 0.05) ** 1.5
+        scales *= ANSWER_WEIGHT / (np.sqrt((answers * scales).var(axis=0).sum()) or 1)
+        return np.concatenate([np.ones(2 * causes), scales], dtype=np.float32)
+
+
+def _character_grams(words: tuple[str, ...]) -> sparse.csr_array:
+    """Words by their character n-grams, as TF-IDF."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    # A negated word is spelt backwards, so that it shares nothing with the plain word.
+    spelt = [word[::-1] if " " in word else word for word in words]
+    least = 2 if len(words) > FEW_WORDS else 1
+    grams = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), min_df=least, dtype=np.float32)
+    return CHARACTER_WEIGHT * sparse.csr_array(grams.fit_transform(spelt))

@@ -4,13 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from narrative.runtime.arrays import Floats, Ints, softmax
+from narrative.runtime.arrays import Floats, Ints
 
 SHARPNESS = 8.0  # turns ridge scores into rough probabilities; the meta-learner calibrates them
 
 
 def fit_ridge(features: Any, labels: Ints, causes: int, penalty: float) -> tuple[Floats, Floats]:
-    """Weights and biases. Rare causes get larger targets, so that their scores are as spread.
+    """Weights and biases, scaled so that a softmax of their scores is a rough probability.
+
+    The weights W minimise |XW + b - T|² + penalty |W|² (Hoerl and Kennard, 1970), where T is the
+    one-hot causes. Rare causes get larger targets, so that their scores are as spread.
 
     All causes are solved at once by conjugate gradients, which scikit-learn does one at a time.
     """
@@ -30,8 +33,4 @@ def fit_ridge(features: Any, labels: Ints, causes: int, penalty: float) -> tuple
         residual -= step * curved
         size, before = (residual**2).sum(axis=0), size
         direction = residual + size / (before + 1e-30) * direction
-    return weights, targets.mean(axis=0) - centre @ weights
-
-
-def ridge_probabilities(scores: Floats) -> Floats:
-    return softmax(SHARPNESS * scores)
+    return SHARPNESS * weights, SHARPNESS * (targets.mean(axis=0) - centre @ weights)

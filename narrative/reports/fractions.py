@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from narrative.ensemble.model import Model
 from narrative.fractions.population import Population
-from narrative.learners.base import CODED, UNDETERMINED
+from narrative.learners.contracts import CODED, UNDETERMINED
+from narrative.model.model import Model
 from narrative.reports import plots
 from narrative.reports.render import render
 from narrative.runtime.arrays import Strings

@@ -31,6 +31,18 @@ def batches(array: NDArray[Any], size: int) -> list[NDArray[Any]]:
     return np.split(array, range(size, len(array), size))
 
 
+def group_rows(groups: Ints) -> list[Ints]:
+    """The rows of each group. Groups are numbered from 0."""
+    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+
+
+def array_bytes(arrays: Arrays) -> bytes:
+    """The arrays as a safetensors file, which is the same on every run."""
+    from safetensors.numpy import save
+
+    return save({name: np.asarray(array, order="C") for name, array in arrays.items()})
+
+
 def nested(name: str, arrays: Arrays) -> Arrays:
     """The arrays filed under a name, so that several groups can share one flat file."""
     return {f"{name}/{key}": array for key, array in arrays.items()}

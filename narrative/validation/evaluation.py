@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from narrative.ensemble.model import ALL, Model
-from narrative.ensemble.part import Part
+from narrative.features.inputs import Inputs
 from narrative.fractions.estimate import estimate
-from narrative.learners.base import CODED, Scores
-from narrative.learners.inputs import Inputs
+from narrative.learners.contracts import CODED, Estimate, Scores
+from narrative.learners.registry import is_published
+from narrative.model.model import Model
+from narrative.model.routing import ALL
+from narrative.model.submodel import SubModel
 from narrative.records.records import Records
 from narrative.runtime.arrays import Flags, Floats, Ints
 from narrative.validation import metrics
@@ -37,9 +39,8 @@ class _Draw(NamedTuple):
 class _Fold:
     """One module's test deaths, and the sub-model that scores them."""
 
-    part: Part
+    submodel: SubModel
     protocol: str
-    individual: bool
     causes: list[str]
     groups: Ints | None
     inputs: Inputs
@@ -72,23 +73,18 @@ class _Scored:
         fold = self.fold
         if fold.groups is None:
             return None
-        return judge_groups(fold.truth, fold.groups, self.shown, self.even, fold.part.stacked)
+        return judge_groups(
+            fold.truth, fold.groups, self.shown, self.even, fold.submodel.estimator is None
+        )
 
-    def fractions(self, rows: Ints) -> tuple[Floats, Floats]:
-        """The true and the estimated fractions."""
-        fold, size = self.fold, len(self.fold.causes)
-        found = estimate(fold.part, fold.inputs.take(rows), self.scores.take(rows))
-        return metrics.csmf(fold.truth[rows], size), determined_fractions(found.fractions, size)
+    def fractions(self, rows: Ints) -> Estimate:
+        fold = self.fold
+        if fold.submodel.on_population:  # the fold is then one sample, and was scored as a whole
+            return estimate(fold.submodel, fold.inputs, self.scores)
+        return estimate(fold.submodel, fold.inputs.take(rows), self.scores.take(rows))
 
     def measure(self, rows: Ints) -> _Draw:
-        true, estimated = self.fractions(rows)
-        values = fraction_metrics(true, estimated)
-        by_cause = {"true": true, "estimated": estimated}
-        if (groups := self.fold.groups) is not None:
-            pooled = (np.bincount(groups, own).astype(float) for own in (true, estimated))
-            values["csmf_accuracy_groups"] = float(metrics.csmf_accuracy(*pooled))
-        if not self.fold.individual:
-            return _Draw(values, by_cause, {})
+        values, by_cause, _ = _fraction_draw(self.fold, rows, self.fractions(rows))
         values = self.causes.headline(rows) | values | self.causes.partial_concordance(rows)
         values["undetermined"] = float(1 - self.coded[rows].mean())
         values |= _suffixed(self.causes.headline(rows, self.coded), "strict")
@@ -104,8 +100,20 @@ class _Scored:
         values = {"share": len(kept) / len(rows)}
         if len(kept):
             values |= self.causes.headline(kept)
-            values["csmf_accuracy"] = float(metrics.csmf_accuracy(*self.fractions(kept)))
+            of_fractions = _fraction_draw(self.fold, kept, self.fractions(kept)).metrics
+            values["csmf_accuracy"] = of_fractions["csmf_accuracy"]
         return values
+
+
+def _fraction_draw(fold: _Fold, rows: Ints, found: Estimate) -> _Draw:
+    size = len(fold.causes)
+    true = metrics.csmf(fold.truth[rows], size)
+    estimated = determined_fractions(found.fractions, size)
+    values = fraction_metrics(true, estimated)
+    if fold.groups is not None:
+        pooled = (np.bincount(fold.groups, shares).astype(float) for shares in (true, estimated))
+        values["csmf_accuracy_groups"] = float(metrics.csmf_accuracy(*pooled))
+    return _Draw(values, {"true": true, "estimated": estimated}, {})
 
 
 def _suffixed(values: dict[str, float], suffix: str) -> dict[str, float]:
@@ -114,23 +122,31 @@ def _suffixed(values: dict[str, float], suffix: str) -> dict[str, float]:
 
 def _score(fold: _Fold, method: str, learners: bool) -> Iterator[tuple[str, _Scored]]:
     """The model's scores, then each base learner's from the same fit."""
-    part, inputs = fold.part, fold.inputs
-    scores = part.score(inputs)
-    if not part.stacked:
+    submodel, inputs = fold.submodel, fold.inputs
+    scores = submodel.score(inputs)
+    if submodel.estimator:
         yield method, _Scored(fold, scores, scores.probabilities)
         return
-    votes = part.votes(inputs)
-    yield method, _Scored(fold, scores, part.combine(inputs, votes, "uniform"))
-    for name, learner in part.learners.items():
-        if learners and name != method:
-            own, even = (part.combine(inputs, votes, p, [name]) for p in ("training", "uniform"))
+    yield method, _Scored(fold, scores, submodel.under("uniform", scores.probabilities))
+    members = submodel.breakdown(inputs).members if learners else {}
+    for name, probabilities in members.items():
+        if name != method:
             # Recalibrated by the stack, a published method is no longer what its name means.
-            label = f"stacked-{name}" if learner.published else name
-            yield label, _Scored(fold, replace(scores, probabilities=own), even)
+            label = f"stacked-{name}" if is_published(name) else name
+            even = submodel.under("uniform", probabilities)
+            yield label, _Scored(fold, replace(scores, probabilities=probabilities), even)
+
+
+def _measure_fractions(fold: _Fold, rows: Ints) -> _Draw:
+    """For a method that gives no cause for a death."""
+    found = estimate(fold.submodel, fold.inputs.take(rows), None)
+    return _fraction_draw(fold, rows, found)
 
 
 def _measure(fold: _Fold, method: str, learners: bool, drawn: list[Ints]) -> dict[str, list[_Draw]]:
-    if not fold.part.on_population:
+    if not fold.submodel.scores_deaths:
+        return {method: [_measure_fractions(fold, rows) for rows in drawn]}
+    if not fold.submodel.on_population:
         every = _score(fold, method, learners)
         return {name: [scored.measure(rows) for rows in drawn] for name, scored in every}
     found: dict[str, list[_Draw]] = {}
@@ -156,24 +172,23 @@ def evaluate(
     The draws depend on the seed, the split's name and the test causes alone, so that every
     method meets the same test populations.
     """
-    if ALL not in model.parts:  # a module absent from training has no sub-model to measure
-        test = test.take(np.isin(test.modules, ["", *model.parts]))
+    if ALL not in model.submodels:  # a module absent from training has no sub-model to measure
+        test = test.take(np.isin(test.modules, ["", *model.submodels]))
     routes = model.route(test)[0]
     results = []
-    for module, part in model.parts.items():
+    for module, submodel in model.submodels.items():
         deaths = test.take(routes == module)
         if not len(deaths):
             continue
         present, labels = np.unique(deaths.causes, return_inverse=True)
-        causes = list(dict.fromkeys([*part.causes, *present]))
+        causes = list(dict.fromkeys([*submodel.causes, *present]))
         truth = np.array([causes.index(cause) for cause in present])[labels]
         fold = _Fold(
-            part,
+            submodel,
             protocol,
-            model.individual,
             causes,
             broad_groups(causes),
-            part.encode(deaths),
+            submodel.encode(submodel.adapt(deaths)),
             truth,
             fair_subsets(train, deaths),
         )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from narrative.records.causes import group_of
+from narrative.causes.matching import describe_all
 from narrative.runtime.arrays import Flags, Floats, Ints, normalise
 from narrative.validation import metrics
 
@@ -84,7 +84,10 @@ def broad_groups(causes: Sequence[str]) -> Ints | None:
     A cause without a known group is a group of its own.
     """
     numbers: dict[str, int] = {}
-    groups = [numbers.setdefault(group_of(cause) or cause, len(numbers)) for cause in causes]
+    groups = [
+        numbers.setdefault(cause.group or cause.name, len(numbers))
+        for cause in describe_all(causes)
+    ]
     return np.array(groups) if 1 < len(numbers) < len(causes) else None
 
 

@@ -7,7 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
-from narrative.ensemble.selection import is_labelled
+from narrative.model.selection import is_labelled
 from narrative.records.records import Records
 from narrative.runtime.arrays import Ints, Strings
 from narrative.runtime.errors import InputError, suggestion

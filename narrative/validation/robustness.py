@@ -9,9 +9,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from narrative.learners.base import UNDETERMINED, Learner
+from narrative.features.inputs import Inputs
+from narrative.learners.contracts import UNDETERMINED
 from narrative.learners.expert.grades import IMPOSSIBLE, INEVITABLE, VALUES, nearest_steps
-from narrative.learners.inputs import Inputs
+from narrative.learners.expert.table import ProbbaseMethod
 from narrative.runtime.arrays import Flags, Floats, Ints
 from narrative.runtime.parallel import SERIAL, Compute, run_tasks
 
@@ -27,7 +28,9 @@ def shifted(steps: Ints, up: Flags, size: int) -> Ints:
     return np.clip(steps + np.where(up, size, -size), lowest, highest)
 
 
-def perturbed(learner: Learner, share: float, size: int, random: np.random.Generator) -> Learner:
+def perturbed(
+    learner: ProbbaseMethod, share: float, size: int, random: np.random.Generator
+) -> ProbbaseMethod:
     """A copy with that share of the probbase's cells, priors included, moved by `size` grades."""
     table = learner.state["table"].copy()
     # Prevalence settings and learned priors are not in `steps`, so the prior goes by its values.
@@ -90,12 +93,12 @@ def leaders(fractions: Floats) -> Ints:
     return order[fractions[order] > 0]
 
 
-def _fractions(learner: Learner, inputs: Inputs) -> Floats:
-    estimate = learner.fractions(inputs, learner.score(inputs))
+def _fractions(learner: ProbbaseMethod, inputs: Inputs) -> Floats:
+    estimate = learner.fractions(inputs)
     return np.append(estimate.fractions, estimate.undetermined)
 
 
-def _run(learner: Learner, inputs: Inputs, seed: int, task: tuple[int, int]) -> Floats:
+def _run(learner: ProbbaseMethod, inputs: Inputs, seed: int, task: tuple[int, int]) -> Floats:
     changed = perturbed(learner, *SETTINGS[task[0]], np.random.default_rng([seed, *task]))
     log = logging.getLogger("narrative.learners.expert")
     level = log.level
@@ -107,7 +110,11 @@ def _run(learner: Learner, inputs: Inputs, seed: int, task: tuple[int, int]) -> 
 
 
 def run_experiment(
-    learner: Learner, inputs: Inputs, repeats: int = 20, seed: int = 0, compute: Compute = SERIAL
+    learner: ProbbaseMethod,
+    inputs: Inputs,
+    repeats: int = 20,
+    seed: int = 0,
+    compute: Compute = SERIAL,
 ) -> Experiment:
     """Run the same deaths through `repeats` disturbed probbases for each setting."""
     original = _fractions(learner, inputs)

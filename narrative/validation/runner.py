@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from narrative.ensemble.training import fit_model
-from narrative.learners.registry import learner_class
+from narrative.learners.registry import cost_of
 from narrative.learners.settings import Settings
 from narrative.records.records import Records
 from narrative.runtime.errors import InputError
@@ -21,8 +21,6 @@ from narrative.validation.results import Result, from_json, to_json
 
 log = logging.getLogger(__name__)
 
-_CHEAP_TO_FIT = {"interva", "naive-bayes", "tariff"}
-_COSTLY_TO_DRAW = {"insilicova", "king-lu", "symptom-pattern"}
 _POPULATIONS = 500  # as in the published protocol
 
 
@@ -47,8 +45,7 @@ def make_plan(
     test_size: int | None = None,
 ) -> Plan:
     """Check the choices, and fill in as many splits and draws as the methods' cost allows."""
-    for method in set(methods) - {"ensemble"}:
-        learner_class(method)
+    costs = [cost_of(method) for method in methods]
     counts = (len(methods), splits, draws, train_size, test_size)
     if any(count is not None and count < 1 for count in counts):
         raise InputError("Give at least one method, and splits, draws and sizes of 1 or more.")
@@ -60,8 +57,8 @@ def make_plan(
         log.warning(
             "The %s protocol scores test deaths as they are; --draws is not used.", protocol
         )
-    splits = splits or (_POPULATIONS if _CHEAP_TO_FIT.issuperset(methods) else 5)
-    most = 100 if _COSTLY_TO_DRAW.isdisjoint(methods) else 20
+    splits = splits or (_POPULATIONS if all(cost.quick_to_fit for cost in costs) else 5)
+    most = 20 if any(cost.slow_per_population for cost in costs) else 100
     draws = (draws or min(most, math.ceil(_POPULATIONS / splits))) if protocol == "dirichlet" else 1
     return Plan(tuple(dict.fromkeys(methods)), protocol, splits, draws, train_size, test_size)
 

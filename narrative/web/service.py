@@ -12,9 +12,9 @@ from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Respons
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from narrative.ensemble.folder import load
-from narrative.ensemble.model import Model
 from narrative.explain.verdicts import check_explainable
+from narrative.model.loading import load
+from narrative.model.model import Model
 from narrative.records.names import key
 from narrative.records.reader import from_rows
 from narrative.records.records import Records
@@ -51,7 +51,7 @@ def serve(address: server.Address, token: str | None = None, **choice: Any) -> N
         )
     address.check(token is not None)
     model = load(**choice)
-    if not model.individual:
+    if not model.scores_deaths:
         check_explainable(model)
     if model.vocabulary:  # so that the first request does not pay for loading the learners
         model.predict(["fever and coughh"])
@@ -61,7 +61,7 @@ def serve(address: server.Address, token: str | None = None, **choice: Any) -> N
 def create_app(model: Model, token: str | None = None, names: Sequence[str] = ()) -> FastAPI:
     """With `token`, everything but /health and /openapi.json asks for it as a bearer token."""
     worker, waiting = ExplanationWorker(model), threading.BoundedSemaphore(MAX_WAITING)
-    rules = (part.encoder.rules for part in model.parts.values())
+    rules = (submodel.encoder.rules for submodel in model.submodels.values())
     questions = {name: own.wording(name) for own in rules if own for name in own.columns}
     asked = set(map(key, questions))
     card = model.describe() | {"fingerprint": model.fingerprint, "questions": questions}

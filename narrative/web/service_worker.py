@@ -5,9 +5,9 @@ from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack
 from functools import partial
 
-from narrative.ensemble.model import Model
 from narrative.explain.explainer import explain_chunk
 from narrative.explain.explanation import Explanation
+from narrative.model.model import Model
 from narrative.records.records import Records
 from narrative.runtime.pools import Pool, local_pool
 from narrative.runtime.tasks import unpack

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 import narrative
-from narrative.ensemble import training
+from narrative.ensemble import ensemble, training
 from narrative.ensemble.training import fit_model
-from narrative.learners.inputs import encode_profile
+from narrative.features.inputs import encode_profile
+from narrative.features.items import ItemRules
+from narrative.learners.base import Classifier
 from narrative.learners.networks import training as networks
 from narrative.learners.registry import learner_class
-from narrative.records.items import ItemRules
 from narrative.text.vocabulary import Vocabulary
 from narrative.validation.protocols import splits
 from tests.synthetic import TINY, make_deaths
@@ -47,14 +48,15 @@ def seen(tmp_path_factory):
             patch.setattr(owner, name, spying)
 
         # A subclass's `fit` calls its parent's, so only the direct subclasses are watched.
-        owners = {learner_class(name).mro()[-4] for name in TINY.learners}
+        kinds = (kind for name in TINY.learners for kind in learner_class(name).mro())
+        owners = {kind for kind in kinds if Classifier in kind.__bases__}
         for owner in owners:
             spy(owner, "fit", "fit", lambda _, inputs, *rest: rows_of(inputs.profile))
             spy(owner, "predict_proba", "vote", lambda _, inputs: rows_of(inputs.profile))
         spy(Vocabulary, "fit", "words", lambda texts, *_: {int(t.split()[-1]) for t in texts})
-        spy(training, "word_vectors", "vectors", lambda _, tokens, settings: len(tokens))
+        spy(training, "word_vectors", "vectors", lambda _, tokens, *rest: len(tokens))
         spy(ItemRules, "fit", "items", lambda records: {int(name[-4:]) for name in records.ids})
-        spy(training, "fit_stack", "stack", lambda votes, labels, _: len(labels))
+        spy(ensemble, "fit_stack", "stack", lambda votes, labels, _: len(labels))
         spy(
             training, "fit_reference", "reference", lambda _, inputs, *rest: rows_of(inputs.profile)
         )

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 import narrative
-from narrative.ensemble.model import as_records
 from narrative.ensemble.training import fit_model
 from narrative.explain.answers import given_answers
 from narrative.explain.explainer import explain_records
 from narrative.explain.explanation import Explanation
 from narrative.explain.verdicts import verdicts
+from narrative.model.model import as_records
 from narrative.records.records import Records
 from tests.expert import reference_folder  # noqa: F401
 from tests.synthetic import QUESTIONS, TINY, make_deaths
@@ -94,7 +94,7 @@ def test_a_narrative_that_contradicts_the_answers_is_flagged(model, cause, confl
 
 
 def test_only_the_learners_that_can_notice_are_run_again(model, monkeypatch):
-    part, rows = next(iter(model.parts.values())), {}
+    part, rows = next(iter(model.submodels.values())), {}
     for name, learner in part.learners.items():
 
         def count(inputs, name=name, original=learner.predict_proba):
@@ -103,8 +103,8 @@ def test_only_the_learners_that_can_notice_are_run_again(model, monkeypatch):
 
         monkeypatch.setattr(learner, "predict_proba", count)
     explain(model, with_answers("Drowned in the river", "Drowning"))
-    assert {rows[name] for name in part.text_learners} == {2 + 2**2}
-    assert {rows[name] for name in part.answer_learners} == {2 + 2**8}
+    assert {rows[name] for name in part.ensemble.narrative_team} == {3 + 2**2}
+    assert {rows[name] for name in part.ensemble.answer_team} == {3 + 2**8}
 
 
 def test_a_published_method_is_explained_in_the_question_s_words(deaths):
@@ -145,8 +145,8 @@ def test_answers_of_every_kind_are_put_in_words():
 def test_a_learner_of_the_original_text_is_explained_by_words_that_only_it_knows(
     model, monkeypatch
 ):
-    part = next(iter(model.parts.values()))
-    learner = part.learners[part.text_learners[0]]
+    part = next(iter(model.submodels.values()))
+    learner = part.learners[part.ensemble.narrative_team[0]]
 
     def spanish(inputs):
         drowned = np.array(["ahogó" in text for text in inputs.narratives])

@@ -3,14 +3,14 @@ import re
 import numpy as np
 import pytest
 
-from narrative.ensemble.model import as_records
 from narrative.explain.variants import AnswerVariants, WordVariants
-from narrative.learners.inputs import Inputs
-from narrative.records.items import ItemRules
+from narrative.features.inputs import Inputs
+from narrative.features.items import ItemRules
+from narrative.model.model import as_records
 
 
 def variants_of(model, text, original=False):
-    part = next(iter(model.parts.values()))
+    part = next(iter(model.submodels.values()))
     return WordVariants(part.encode(as_records([text])), model.vocabulary, original)
 
 

@@ -31,7 +31,7 @@ def weak():
 
 
 def shift(model, deaths):
-    part = model.parts["all"]
+    part = model.submodels["all"]
     inputs = part.encode(deaths)
     return Shift.measure(part, inputs, part.score(inputs))
 

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from tqdm import tqdm
 
-from narrative.ensemble.model import Model
 from narrative.ensemble.training import fit_model
 from narrative.jobs import predict as job
+from narrative.model.model import Model
 from narrative.records.reader import read
 from narrative.runtime.errors import InputError
 from narrative.runtime.parallel import SERIAL

@@ -42,7 +42,7 @@ def test_a_column_keeps_its_kind_when_it_looks_like_another(measured):
 
 
 def test_records_read_without_them_are_refused(measured):
-    with pytest.raises(InputError, match=r"q_days, q_onset.*--symptoms"):
+    with pytest.raises(InputError, match=r"q_days, q_onset.*`symptoms`"):
         measured.predict(narrative.read(TABLE))
 
 

@@ -121,7 +121,7 @@ def test_a_module_with_too_few_deaths_keeps_the_earlier_sub_model(tmp_path, capl
     local = replace(
         local, narratives=told, modules=np.array(["child"] * 2 + ["adult"] * 58, object)
     )
-    assert list(narrative.train(local, config=CHEAP).parts) == ["adult"]
+    assert list(narrative.train(local, config=CHEAP).submodels) == ["adult"]
     assert "No child sub-model is trained" in caplog.text
     narrative.train(local, tmp_path / "local", config=CHEAP, source="phmrc")
     adapted, shipped, children = (
@@ -129,7 +129,7 @@ def test_a_module_with_too_few_deaths_keeps_the_earlier_sub_model(tmp_path, capl
         narrative.load(),
         local.take([0, 1]),
     )
-    assert ("kamchape" in adapted.vocabulary.words, list(adapted.parts)) == (
+    assert ("kamchape" in adapted.vocabulary.words, list(adapted.submodels)) == (
         True,
         ["adult", "child"],
     )

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from narrative.ensemble.folder import load
+from narrative.model.loading import load
 from narrative.runtime.arrays import softmax, within
 from tests.synthetic import TINY, make_deaths
 
@@ -12,7 +12,7 @@ NEW = make_deaths(120, seed=1)
 
 @pytest.fixture(scope="module")
 def part(model):
-    return model.parts["all"]
+    return model.submodels["all"]
 
 
 @pytest.mark.parametrize("name", TINY.learners)
@@ -24,7 +24,7 @@ def test_learns_and_scores_each_death_alone(part, model_folder, name):
     rows = np.array([7, 3])
     assert learner.predict_proba(inputs.take(rows)) == pytest.approx(probabilities[rows], abs=1e-5)
     assert learner.predict_proba(inputs.take(rows[:0])).shape == (0, 4)
-    reloaded = load(model_folder).parts["all"].learners[name]
+    reloaded = load(model_folder).submodels["all"].learners[name]
     assert reloaded.predict_proba(inputs) == pytest.approx(probabilities, abs=1e-7)
 
 
@@ -41,23 +41,24 @@ def test_table_lookup_equals_the_trained_network(part, name):
 def test_stored_trees_equal_scikit_learn(part, deaths, monkeypatch):
     from sklearn.ensemble import ExtraTreesClassifier
 
-    from narrative.learners.answers import Trees, answer_features
+    from narrative.learners.answers import answer_features
+    from narrative.learners.trees import Trees
 
     forests, fit = [], ExtraTreesClassifier.fit
     monkeypatch.setattr(ExtraTreesClassifier, "fit", lambda *a: forests.append(a[0]) or fit(*a))
-    trees, new = Trees(part.task(TINY)), part.encode(NEW)
+    trees, new = Trees(part.learners["trees"].task), part.encode(NEW)
     trees.fit(part.encode(deaths), np.unique(deaths.causes, return_inverse=True)[1], seed=0)
-    expected = forests[0].predict_proba(answer_features(new))
+    expected = forests[0].predict_proba(answer_features(new, trees.state["stand_ins"]))
     assert trees.predict_proba(new) == pytest.approx(0.97 * expected + 0.03 / 4, abs=1e-6)
 
 
 def test_ridge_equals_scikit_learn():
     from sklearn.linear_model import Ridge
 
-    from narrative.learners.ridge import fit_ridge
+    from narrative.learners.ridge import SHARPNESS, fit_ridge
 
     features = np.random.default_rng(0).normal(1, size=(60, 8)).astype(np.float32)
     labels = np.arange(60) % 3
     weights, bias = fit_ridge(features, labels, 3, penalty=2.0)
     expected = Ridge(2.0).fit(features, np.eye(3)[labels]).predict(features)
-    assert features @ weights + bias == pytest.approx(expected, abs=5e-3)
+    assert (features @ weights + bias) / SHARPNESS == pytest.approx(expected, abs=5e-3)

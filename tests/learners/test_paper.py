@@ -2,11 +2,11 @@ import os
 
 import pytest
 
-from narrative.ensemble.folder import load
 from narrative.ensemble.training import fit_model
 from narrative.learners.base import Task
 from narrative.learners.registry import learner_class
 from narrative.learners.settings import load_settings
+from narrative.model.loading import load
 from narrative.runtime.errors import InputError
 from narrative.text import corpora
 from tests.synthetic import make_deaths

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from narrative.ensemble.folder import load
 from narrative.ensemble.training import fit_model
+from narrative.learners.base import Task
+from narrative.model.loading import load
 from narrative.runtime.errors import InputError
 from tests.synthetic import TINY, make_deaths
 
@@ -74,7 +75,7 @@ def test_fine_tuning_changes_the_encoder(small_encoder, tmp_path, devices):
     settings = tuned(small_encoder, devices=devices, accelerator="cpu")
     fit_model(DEATHS, "transformer", settings).save(tmp_path / "model")
     model, weight = load(tmp_path / "model"), "weights/encoder.layer.0.output.dense.weight"
-    after = model.parts["all"].learners["transformer"].state[f"encoder/{weight}"]
+    after = model.submodels["all"].learners["transformer"].state[f"encoder/{weight}"]
     assert not np.array_equal(after, pretrained(str(small_encoder))[weight])
     assert accuracy(model) > 0.8
     assert str(small_encoder.parent) not in (tmp_path / "model" / "model.json").read_text()
@@ -83,8 +84,8 @@ def test_fine_tuning_changes_the_encoder(small_encoder, tmp_path, devices):
 def test_fine_tuning_resumes_from_its_checkpoint(small_encoder, tmp_path, model, monkeypatch):
     from narrative.learners.networks import fine_tuning
 
-    part, epochs = model.parts["all"], []
-    task = replace(part.task(tuned(small_encoder)), checkpoint=tmp_path / "fit.ckpt")
+    part, epochs = model.submodels["all"], []
+    task = Task(part.causes, tuned(small_encoder), checkpoint=tmp_path / "fit.ckpt")
     arguments = part.encode(DEATHS), np.unique(DEATHS.causes, return_inverse=True)[1], 0
     whole, _ = fine_tuning.fine_tune(replace(task, checkpoint=None), *arguments)
 

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from narrative.records.causes import cause_table, group_of, icd10_of, sex_of
-from narrative.records.items import ItemRules
+from narrative.features.items import ItemRules
 from narrative.records.reader import read, read_chunks
 from narrative.records.records import Records
 from narrative.runtime.errors import InputError
@@ -218,25 +217,3 @@ def test_a_refusal_withholds_joined_answers():
     stories = pd.DataFrame({"id": [1, 2], "narrative": "a", "consent": ["no", "yes"]})
     records = read(stories, join=pd.DataFrame({"id": [1, 2], "fever": "yes"}))
     assert list(records.answered()) == [False, True]
-
-
-def test_the_cause_table_agrees_with_the_release(shared):
-    theirs = pd.read_csv(shared / "data/phmrc/causes.csv", keep_default_na=False)
-    theirs["module"] = theirs["module"].str.lower()
-    assert sorted(cause_table().to_numpy().tolist()) == sorted(theirs.to_numpy().tolist())
-    assert (icd10_of("copd"), group_of("TB"), group_of("Old age")) == ("J44", "HIV/TB", "")
-
-
-def test_causes_of_one_sex():
-    expected = {
-        "Maternal": "female",
-        "Cervical Cancer": "female",
-        "Obstetric haemorrhage": "female",
-        "Prostate Cancer": "male",
-        "Breast Cancer": "",
-        "Cervical spine injury": "",
-        "Maternal and Neonatal": "",
-        "Reproductive neoplasms male or female": "",
-        "Intrauterine hypoxia": "",
-    }
-    assert {cause: sex_of(cause) for cause in expected} == expected

@@ -69,7 +69,7 @@ def both_ways(cli, address, *command, out="out"):
 
 def test_scoring(cli, address, model, model_folder, monkeypatch):
     monkeypatch.setattr(predict, "CHUNK", 20)
-    monkeypatch.setattr("narrative.ensemble.priors._read", lambda _: dict.fromkeys(model.causes, 1))
+    monkeypatch.setattr("narrative.model.priors._read", lambda _: dict.fromkeys(model.causes, 1))
     options = "--model", model_folder, "--probabilities", "--prior", "prior.csv"
     here, there = both_ways(cli, address, "predict", "deaths.csv", *options, out="causes.csv")
     assert here.read_bytes() == there.read_bytes()

@@ -27,7 +27,7 @@ def bayes(deaths):
 
 def test_holdout_scores_are_those_of_the_predictions(model, deaths, unseen):
     summary = summarise(evaluate(model, deaths, unseen, "holdout"))
-    (part,) = model.parts.values()
+    (part,) = model.submodels.values()
     assert len(summary) == 1 + len(part.learners)
     found, table = summary["ensemble"], model.predict(unseen)
     among = table[["cause_1", "cause_2", "cause_3"]].eq(unseen.causes, axis=0)
@@ -45,9 +45,9 @@ def test_holdout_scores_are_those_of_the_predictions(model, deaths, unseen):
 
 def test_dirichlet_ranks_under_the_uniform_prior(model, deaths, unseen):
     """A cause said to be very rare in training wins everywhere once its prior is made even."""
-    (part,) = model.parts.values()
+    (part,) = model.submodels.values()
     skewed = replace(part, counts=np.array([10**9, 10**9, 10**9, 1]))
-    biased = replace(model, parts=dict.fromkeys(model.parts, skewed))
+    biased = replace(model, submodels=dict.fromkeys(model.submodels, skewed))
 
     def assigned(protocol):
         (result,) = evaluate(biased, deaths, unseen, protocol, draws=3, learners=False)

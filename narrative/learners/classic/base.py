@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from narrative.learners.base import Learner
+from narrative.features.inputs import Inputs
 from narrative.learners.classic.settings import ClassicSettings
-from narrative.learners.inputs import Inputs
-from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, normalise
-from narrative.runtime.errors import InputError
+from narrative.learners.published import PublishedMethod, TallyingMethod
+from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, group_rows, normalise
+from narrative.runtime.errors import InputError, option
 
 
 def endorsed(inputs: Inputs) -> Flags:
@@ -19,7 +19,7 @@ def endorsed(inputs: Inputs) -> Flags:
 
 
 @dataclass(frozen=True)
-class Training:
+class LabelledAnswers:
     """Labelled answers. Labels count from zero, and each has at least one death."""
 
     yes: Flags
@@ -32,7 +32,7 @@ class Training:
     @cached_property
     def members(self) -> list[Ints]:
         """The rows of each cause."""
-        return np.split(np.argsort(self.labels, kind="stable"), self.sizes.cumsum()[:-1])
+        return group_rows(self.labels)
 
     @cached_property
     def counts(self) -> Ints:
@@ -55,16 +55,13 @@ class Training:
         return {"patterns": patterns[order], "pattern_causes": self.labels[order]}
 
     @classmethod
-    def from_state(cls, state: Arrays, items: int) -> "Training":
+    def from_state(cls, state: Arrays, items: int) -> "LabelledAnswers":
         yes = np.unpackbits(state["patterns"], axis=1, count=items).astype(bool)
         return cls(yes, state["pattern_causes"])
 
 
-class ClassicLearner(Learner):
+class ClassicMethod(PublishedMethod):
     """Subclasses see only the causes that had deaths; the others get probability zero."""
-
-    reads_answers = True
-    published = True
 
     @property
     def settings(self) -> ClassicSettings:
@@ -81,14 +78,12 @@ class ClassicLearner(Learner):
         if len(causes) < 2:
             raise InputError(
                 "This method learns from the answers of deaths from at least two causes, and the "
-                f"data has such deaths for {len(causes)}. Add answers with --join or --symptoms."
+                f"data has such deaths for {len(causes)}. Add answers with "
+                f"{option('join')} or {option('symptoms')}."
             )
         inputs = inputs.take(rows)
         self.state = {"causes": causes}
-        self._learn(Training(endorsed(inputs), labels), inputs, np.random.default_rng(seed))
-
-    def predict_proba(self, inputs: Inputs) -> Floats:
-        return self._shares(self._weigh(inputs))
+        self._learn(LabelledAnswers(endorsed(inputs), labels), inputs, np.random.default_rng(seed))
 
     def _shares(self, weights: Floats) -> Floats:
         """Weights of the causes that had deaths, as shares of all the task's causes."""
@@ -97,8 +92,15 @@ class ClassicLearner(Learner):
         return normalise(spread)
 
     @abstractmethod
-    def _learn(self, training: Training, inputs: Inputs, random: np.random.Generator) -> None:
+    def _learn(
+        self, training: LabelledAnswers, inputs: Inputs, random: np.random.Generator
+    ) -> None:
         """Add what is learned to `state`."""
+
+
+class ClassicClassifier(ClassicMethod, TallyingMethod):
+    def predict_proba(self, inputs: Inputs) -> Floats:
+        return self._shares(self._weigh(inputs))
 
     @abstractmethod
     def _weigh(self, inputs: Inputs) -> Floats:

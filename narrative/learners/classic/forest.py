@@ -3,21 +3,24 @@
 from collections.abc import Iterator
 from itertools import combinations
 from math import ceil
+from typing import ClassVar
 
 import numpy as np
 
+from narrative.features.inputs import Inputs
 from narrative.learners.classic import trees
-from narrative.learners.classic.base import ClassicLearner, Training, endorsed
+from narrative.learners.classic.base import ClassicClassifier, LabelledAnswers, endorsed
 from narrative.learners.classic.ranks import rank, rank_table
 from narrative.learners.classic.tariff_matrix import telling_items
-from narrative.learners.inputs import Inputs
 from narrative.runtime.arrays import Flags, Floats, Ints, batches
 
 _DEATHS_AT_ONCE = 4096
 _IN_BAG = 0.632  # the share of distinct deaths in a bootstrap sample
 
 
-class PairwiseForest(ClassicLearner):
+class PairwiseForest(ClassicClassifier):
+    stored_settings: ClassVar = {"trees": "classic.forest.trees"}
+
     def votes(self, inputs: Inputs) -> Floats:
         """Deaths by causes: how many trees chose the cause, over all its pairs."""
         yes = endorsed(inputs)
@@ -41,7 +44,9 @@ class PairwiseForest(ClassicLearner):
             totals[second] += count - votes
         return totals.T
 
-    def _learn(self, training: Training, inputs: Inputs, random: np.random.Generator) -> None:
+    def _learn(
+        self, training: LabelledAnswers, inputs: Inputs, random: np.random.Generator
+    ) -> None:
         settings, members = self.settings.forest, training.members
         item_count = training.yes.shape[1]
         top = telling_items(training, self.settings.tariff, settings.top_items or item_count)

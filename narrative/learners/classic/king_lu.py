@@ -1,37 +1,55 @@
 """King and Lu's direct estimate of cause fractions, which assigns no cause to any death."""
 
+from typing import ClassVar
+
 import numpy as np
 
-from narrative.learners.base import Estimate, Scores
-from narrative.learners.classic.base import Training, endorsed
-from narrative.learners.classic.patterns import PatternLearner, Patterns
+from narrative.features.inputs import Inputs
+from narrative.learners.base import Cost
+from narrative.learners.classic.base import LabelledAnswers, endorsed
+from narrative.learners.classic.patterns import PatternMethod, Patterns
 from narrative.learners.classic.settings import KingLuSettings
-from narrative.learners.inputs import Inputs
-from narrative.runtime.arrays import Flags, Floats, normalise
+from narrative.learners.contracts import (
+    CODED,
+    NO_INFORMATION,
+    DeathScorer,
+    Estimate,
+    GroupEstimates,
+    Scores,
+)
+from narrative.learners.published import bootstrapped
+from narrative.runtime.arrays import Flags, Floats, Ints, normalise
 from narrative.runtime.errors import InputError
 
 _SHORTFALLS = 9
 
 
-class KingLu(PatternLearner):
-    individual = False
+class KingLu(PatternMethod):
+    cost = Cost(slow_per_population=True)
+    stored_settings: ClassVar = {
+        "subset_size": "classic.king_lu.subset_size",
+        "subsets": "classic.king_lu.subsets",
+    }
 
     @property
     def on_population(self) -> bool:
         return True
 
-    def fractions(self, inputs: Inputs, scores: Scores) -> Estimate:
+    def fractions(self, inputs: Inputs, scores: Scores | None = None) -> Estimate:
         target = endorsed(inputs)[inputs.answered]
         estimate = king_lu(self.training, target, self.settings.king_lu, self._random())
         return Estimate(self._shares(estimate))
 
-    def _weigh(self, inputs: Inputs) -> Floats:
-        """The method says nothing about one death, so no cause is preferred."""
-        return np.ones((len(inputs), len(self.state["causes"])))
+    def fractions_by(
+        self, inputs: Inputs, groups: Ints, scorer: DeathScorer, random: np.random.Generator
+    ) -> GroupEstimates:
+        estimates = bootstrapped(lambda rows: self.fractions(inputs.take(rows)), groups, random)
+        statuses = np.where(inputs.answered, CODED, NO_INFORMATION).astype(object)
+        return GroupEstimates(estimates, statuses)
 
 
 def king_lu(
-    training: Training, target: Flags, settings: KingLuSettings, random: np.random.Generator
+    training: LabelledAnswers, target: Flags, settings: KingLuSettings, random: np.random.Generator
 ) -> Floats:
     """The mean, over random subsets of items, of the mix that best gives the target's patterns."""
     causes = len(training.sizes)

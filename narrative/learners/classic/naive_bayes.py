@@ -1,21 +1,29 @@
 """Naive Bayes over yes and no answers. Without smoothing it is the nbc4va package's."""
 
+from typing import ClassVar
+
 import numpy as np
 
-from narrative.learners.classic.base import ClassicLearner, Training, endorsed
-from narrative.learners.inputs import Inputs
+from narrative.features.inputs import Inputs
+from narrative.learners.base import Cost
+from narrative.learners.classic.base import ClassicClassifier, LabelledAnswers, endorsed
 from narrative.runtime.arrays import Floats, softmax
 
 # Stands in for a rate of zero, so that a death which contradicts every cause is still ranked.
 _NEVER = 1e-30
 
 
-class NaiveBayes(ClassicLearner):
+class NaiveBayes(ClassicClassifier):
+    cost = Cost(quick_to_fit=True)
+    stored_settings: ClassVar = {"prior": "classic.naive_bayes.prior"}
+
     @property
     def uses_training_mix(self) -> bool:
         return self.settings.naive_bayes.prior == "training"
 
-    def _learn(self, training: Training, inputs: Inputs, random: np.random.Generator) -> None:
+    def _learn(
+        self, training: LabelledAnswers, inputs: Inputs, random: np.random.Generator
+    ) -> None:
         settings = self.settings.naive_bayes
         sizes = training.sizes
         rates = (training.counts + settings.smoothing) / (sizes[:, None] + 2 * settings.smoothing)

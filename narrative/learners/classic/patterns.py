@@ -4,23 +4,25 @@ from functools import cached_property
 
 import numpy as np
 
-from narrative.learners.classic.base import ClassicLearner, Training
-from narrative.learners.inputs import Inputs
+from narrative.features.inputs import Inputs
+from narrative.learners.classic.base import ClassicMethod, LabelledAnswers
 from narrative.runtime.arrays import Flags, Ints
 
 
-class PatternLearner(ClassicLearner):
+class PatternMethod(ClassicMethod):
     """A method whose model is the training patterns themselves."""
 
-    def _learn(self, training: Training, inputs: Inputs, random: np.random.Generator) -> None:
+    def _learn(
+        self, training: LabelledAnswers, inputs: Inputs, random: np.random.Generator
+    ) -> None:
         self.state |= training.to_state()
         self.state["seed"] = random.integers(2**31, size=1)
         self.state["item_count"] = np.array([training.yes.shape[1]])
         self.__dict__.pop("training", None)
 
     @cached_property
-    def training(self) -> Training:
-        return Training.from_state(self.state, int(self.state["item_count"][0]))
+    def training(self) -> LabelledAnswers:
+        return LabelledAnswers.from_state(self.state, int(self.state["item_count"][0]))
 
     def _random(self) -> np.random.Generator:
         """The same draws at every call, so that a model always gives the same result."""
@@ -30,7 +32,7 @@ class PatternLearner(ClassicLearner):
 class Patterns:
     """The answers of the training deaths and of some target deaths, ready to be matched."""
 
-    def __init__(self, training: Training, target: Flags) -> None:
+    def __init__(self, training: LabelledAnswers, target: Flags) -> None:
         self.targets = len(target)
         self._size = len(training.labels)
         self._by_item = np.concatenate([training.yes, target]).T.astype(np.float32, order="C")

@@ -1,20 +1,35 @@
 """Symptom Pattern: Bayes' theorem on the joint answers to clusters of items."""
 
+from typing import ClassVar
+
 import numpy as np
 
-from narrative.learners.classic.base import endorsed
-from narrative.learners.classic.king_lu import king_lu
-from narrative.learners.classic.patterns import PatternLearner, Patterns
+from narrative.features.inputs import Inputs
+from narrative.learners.base import Cost
+from narrative.learners.classic.base import ClassicClassifier, endorsed
+from narrative.learners.classic.king_lu import KingLu, king_lu
+from narrative.learners.classic.patterns import PatternMethod, Patterns
 from narrative.learners.classic.settings import SymptomPatternSettings
 from narrative.learners.classic.tariff_matrix import telling_items
-from narrative.learners.inputs import Inputs
 from narrative.runtime.arrays import Flags, Floats, Ints, softmax
 
 # King-Lu gives some causes exactly zero. They keep a place in the order.
 _LEAST_PRIOR = 1e-6
 
 
-class SymptomPattern(PatternLearner):
+class SymptomPattern(PatternMethod, ClassicClassifier):
+    cost = Cost(slow_per_population=True)
+    stored_settings: ClassVar = {
+        "models": "classic.symptom_pattern.models",
+        "prior": "classic.symptom_pattern.prior",
+        "top_items": "classic.symptom_pattern.top_items",
+        "cluster_size": "classic.symptom_pattern.cluster_size",
+        "partitions": "classic.symptom_pattern.partitions",
+        "smoothing": "classic.symptom_pattern.smoothing",
+        "zero_spread": "classic.tariff.zero_spread",
+        **KingLu.stored_settings,
+    }
+
     @property
     def variant(self) -> SymptomPatternSettings:
         return self.settings.symptom_pattern
@@ -42,7 +57,9 @@ class SymptomPattern(PatternLearner):
             return self._log_ratios(patterns, items, training.labels, random)
         return np.column_stack(
             [
-                self._log_ratios(patterns, items, (training.labels == cause) * 1, random)[:, 1]
+                self._log_ratios(patterns, items, (training.labels == cause).astype(int), random)[
+                    :, 1
+                ]
                 for cause, items in enumerate(telling_items(training, self.settings.tariff, top))
             ]
         )
@@ -68,14 +85,16 @@ class SymptomPattern(PatternLearner):
         anyone = seen.sum(axis=1, keepdims=True)
         against = anyone / sizes.sum()
         borrowed = smoothing * against
-        own = (seen + borrowed) / (sizes + smoothing)
+        of_group = (seen + borrowed) / (sizes + smoothing)
         if self.variant.models == "per-cause":
             against = (anyone - seen + borrowed) / (sizes.sum() - sizes + smoothing)
-        return np.vstack([np.zeros(len(sizes)), np.log(own / against)])
+        return np.vstack([np.zeros(len(sizes)), np.log(of_group / against)])
 
 
 class Ssp(SymptomPattern):
     """Simplified Symptom Pattern: the variant that its authors chose from the twelve."""
+
+    cost = Cost()
 
     @property
     def variant(self) -> SymptomPatternSettings:

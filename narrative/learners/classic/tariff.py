@@ -1,14 +1,17 @@
 """Tariff 2.0: summed tariffs, ranked in a pool, with cut-offs that leave deaths undetermined."""
 
+from typing import ClassVar
+
 import numpy as np
 
-from narrative.learners.base import CODED, Estimate, Scores
-from narrative.learners.classic.base import ClassicLearner, Training, endorsed
+from narrative.causes.matching import describe
+from narrative.features.inputs import Inputs, encode_profile
+from narrative.learners.base import Cost
+from narrative.learners.classic.base import ClassicClassifier, LabelledAnswers, endorsed
 from narrative.learners.classic.ranks import rank, rank_table
 from narrative.learners.classic.settings import Cutoffs
 from narrative.learners.classic.tariff_matrix import tariff_matrix
-from narrative.learners.inputs import Inputs, encode_profile
-from narrative.records.causes import sex_of
+from narrative.learners.contracts import CODED, Estimate, Scores
 from narrative.records.records import ADULT_FROM_YEARS, NEONATE_BELOW_YEARS
 from narrative.runtime.arrays import Flags, Floats, Ints, normalise, softmax, strings
 from narrative.runtime.errors import InputError, suggestion
@@ -23,7 +26,10 @@ _CUTOFFS = {
 }
 
 
-class Tariff(ClassicLearner):
+class Tariff(ClassicClassifier):
+    cost = Cost(quick_to_fit=True)
+    stored_settings: ClassVar = {"redistribute": "classic.tariff.redistribute"}
+
     def summed_tariffs(self, inputs: Inputs) -> Floats:
         """The method's scores. Sums of halves are exact, so equal scores tie."""
         return endorsed(inputs).astype(float) @ self.state["tariffs"].T
@@ -35,9 +41,9 @@ class Tariff(ClassicLearner):
         scores.notes[~passed] = _NOTE
         return scores
 
-    def fractions(self, inputs: Inputs, scores: Scores) -> Estimate:
+    def tally(self, inputs: Inputs, scores: Scores) -> Estimate:
         """First causes are counted, and deaths below the cut-offs are shared out by weight."""
-        counted = super().fractions(inputs, scores)
+        counted = super().tally(inputs, scores)
         below = scores.statuses == BELOW_CUTOFFS
         if not (self.settings.tariff.redistribute and below.any()):
             return counted
@@ -45,7 +51,9 @@ class Tariff(ClassicLearner):
         left = (scores.statuses != CODED).sum() - shared.sum().round()
         return Estimate(counted.fractions + shared / len(below), float(left / len(below)))
 
-    def _learn(self, training: Training, inputs: Inputs, random: np.random.Generator) -> None:
+    def _learn(
+        self, training: LabelledAnswers, inputs: Inputs, random: np.random.Generator
+    ) -> None:
         settings = self.settings.tariff
         self.state["tariffs"] = tariff_matrix(training, settings, random)
         if settings.pool is None:
@@ -59,20 +67,23 @@ class Tariff(ClassicLearner):
         if not isinstance(cutoffs, Cutoffs):
             cutoffs = _CUTOFFS[_usual_module(inputs) if cutoffs == "auto" else cutoffs]
         ranks = rank(self.state, scores)
-        own = [
+        of_own_deaths = [
             np.sort(ranks[rows, cause])[min(int(cutoffs.quantile * len(rows)), len(rows) - 1)]
             for cause, rows in enumerate(training.members)
         ]
         self.state |= {
-            "worst_ranks": np.minimum(own, cutoffs.pool_share * len(scores)),
+            "worst_ranks": np.minimum(of_own_deaths, cutoffs.pool_share * len(scores)),
             "least_score": np.array([cutoffs.score]),
             "possible": np.array(
-                [[not sex or sex_of(cause) in ("", sex) for cause in self.causes] for sex in _SEXES]
+                [
+                    [not sex or describe(cause).sex in ("", sex) for cause in self.causes]
+                    for sex in _SEXES
+                ]
             ),
         }
         self.state["weights"] = self.state["possible"] * self._weights(training, inputs)
 
-    def _weights(self, training: Training, inputs: Inputs) -> Floats:
+    def _weights(self, training: LabelledAnswers, inputs: Inputs) -> Floats:
         """The user's weights, or else how often each cause's training deaths are undetermined."""
         given = self.settings.tariff.weights
         if given is None:
@@ -107,7 +118,7 @@ class Tariff(ClassicLearner):
 
 def _sex_codes(inputs: Inputs) -> Ints:
     """Positions in `_SEXES`."""
-    return inputs.male + 2 * inputs.female
+    return np.select([inputs.male, inputs.female], [1, 2], 0)
 
 
 def _usual_module(inputs: Inputs) -> str:

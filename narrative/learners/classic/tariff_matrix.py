@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from narrative.learners.classic.base import Training
+from narrative.learners.classic.base import LabelledAnswers
 from narrative.learners.classic.settings import TariffSettings
 from narrative.runtime.arrays import Flags, Floats, Ints
 
@@ -10,7 +10,7 @@ _BOOTSTRAPS_AT_ONCE = 100
 
 
 def tariff_matrix(
-    training: Training, settings: TariffSettings, random: np.random.Generator
+    training: LabelledAnswers, settings: TariffSettings, random: np.random.Generator
 ) -> Floats:
     """Causes by items, rounded to halves, with zero for the tariffs that are not kept."""
     tariffs = _raw_tariffs(training.rates, settings)
@@ -23,7 +23,7 @@ def tariff_matrix(
     return _to_halves(tariffs)
 
 
-def telling_items(training: Training, settings: TariffSettings, count: int) -> Ints:
+def telling_items(training: LabelledAnswers, settings: TariffSettings, count: int) -> Ints:
     """For each cause, the items with the largest absolute tariffs."""
     return _strongest(_raw_tariffs(training.rates, settings), count)
 
@@ -59,7 +59,7 @@ def _quantiles(values: Floats, axis: int, shares: list[float]) -> list[Floats]:
 
 
 def _significant(
-    training: Training, level: float, settings: TariffSettings, random: np.random.Generator
+    training: LabelledAnswers, level: float, settings: TariffSettings, random: np.random.Generator
 ) -> Flags:
     """Whether the bootstrap interval of each tariff lies on one side of zero."""
     size, bootstraps = len(training.labels), settings.bootstraps

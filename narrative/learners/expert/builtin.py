@@ -4,7 +4,6 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from narrative.learners.base import Learner
 from narrative.learners.expert.methods import (
     PREVALENCES,
     Expert,
@@ -18,7 +17,7 @@ from narrative.learners.settings import Settings
 from narrative.records.crossva import who_indicators
 from narrative.records.records import Records
 from narrative.runtime.downloads import fetch
-from narrative.runtime.errors import InputError, listing, suggestion
+from narrative.runtime.errors import InputError, listing, option, suggestion
 
 EXPERTS: dict[str, type[Expert]] = {
     "interva4": InterVA4,
@@ -40,20 +39,20 @@ def expert_learner(
     if name not in EXPERTS:
         raise InputError(f"'{name}' is not an expert model. {suggestion(name, EXPERTS)}")
     method = EXPERTS[name]
-    given = {"--hiv": hiv, "--malaria": malaria}
-    for option, level in given.items():
+    given = {option("hiv"): hiv, option("malaria"): malaria}
+    for choice, level in given.items():
         if level and not issubclass(method, ExpertInterVA):
             raise InputError(
-                f"InSilicoVA estimates prevalence from the deaths themselves. Leave out {option}."
+                f"InSilicoVA estimates prevalence from the deaths themselves. Leave out {choice}."
             )
         if level and level.lower() not in PREVALENCES:
-            raise InputError(f"{option} is h (high), l (low) or v (very low), not '{level}'.")
+            raise InputError(f"Give {choice} as h (high), l (low) or v (very low), not '{level}'.")
 
-    path = Path(probbase) if probbase else fetch(method.format.source, "--probbase FILE")
+    path = Path(probbase) if probbase else fetch(method.format.source, option("probbase"))
     learner = method(read_probbase(path, method.format), settings or Settings(), path.parent)
     if isinstance(learner, ExpertInterVA):
         learner.set_prevalence((hiv or "h").lower(), (malaria or "h").lower())
-        if unset := [option for option, level in given.items() if not level]:
+        if unset := [choice for choice, level in given.items() if not level]:
             _log.warning(
                 "%s takes %s as h (high prevalence). Give l (low) or v (very low) if it is not.",
                 learner.title,
@@ -62,23 +61,21 @@ def expert_learner(
     return learner
 
 
-def prepare(learner: Learner, records: Records) -> Records:
+def as_indicators(learner: Expert, records: Records) -> Records:
     """The records with exactly the learner's indicators as their answers."""
-    if not isinstance(learner, Expert):
-        return records
     answers, wanted = records.answers, list(learner.task.items)
     if records.layout.startswith("who2022"):
         raise InputError(
             f"This is a WHO 2022 export, and {learner.title} has no probbase for it: that "
             "questionnaire lacks 83 of the 353 indicators of probbase v19 and adds 72 that v19 "
-            "does not know, so the causes would be wrong. Use the narrative model (--model phmrc), "
+            "does not know, so the causes would be wrong. Use the default model, "
             "or a model trained on labelled 2022 interviews."
         )
     if records.layout.startswith("who2016"):
         if learner.format is FORMAT_4:
             raise InputError(
                 "This is a WHO 2016 export, and InterVA-4 reads the indicators of WHO 2012. Use "
-                "--model interva5 or --model insilicova."
+                "the model interva5 or insilicova."
             )
         answers = who_indicators(records.form, learner.folder)
 
@@ -101,9 +98,9 @@ def _wrong_table(learner: Expert, absent: list[str], present: set[str]) -> str:
         source = "a WHO 2016 export or indicator table"
         other, signs = "interva4", {"elder", "midage"}
     remedy = (
-        f"These columns suit --model {other}."
+        f"These columns suit the model {other}."
         if signs <= present
-        else "For other questionnaires, train a model with --method interva or insilicova."
+        else "For other questionnaires, train a model with the method interva or insilicova."
     )
     return (
         f"The data lacks {len(absent)} of the {len(learner.task.items)} indicators of "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from narrative.learners.base import CODED, Scores
+from narrative.learners.contracts import CODED, Scores
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, Strings
 
 MISSING = -1

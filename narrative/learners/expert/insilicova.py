@@ -1,15 +1,16 @@
 """InSilicoVA: causes and cause fractions of a population, estimated together."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
-from hashlib import sha256
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from narrative.learners.base import CODED, Estimate, Learner, Scores
+from narrative.features.inputs import Inputs
+from narrative.learners.base import Cost
+from narrative.learners.contracts import CODED, DeathScorer, Estimate, GroupEstimates, Scores
 from narrative.learners.expert.checks import NO_POSSIBLE_CAUSE, verdicts
-from narrative.learners.inputs import Inputs
+from narrative.learners.expert.table import ProbbaseMethod
 from narrative.runtime.arrays import Flags, Floats, Ints, Strings, normalise
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Reading:
+class CheckedDeaths:
     """Deaths as the sampler needs them."""
 
     statuses: Strings
@@ -29,20 +30,31 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class _Run:
-    key: bytes
+class Sampled:
+    """What one run of the sampler found."""
+
     scores: Scores
-    estimates: list[Estimate]
-    diagnostics: "Diagnostics"
-    levels: Floats | None
+    estimates: list[Estimate]  # of each group
+    diagnostics: "Diagnostics"  # how well the chains converged
+    levels: Floats | None  # the posterior mean of each grade's level, from N to I
 
 
-class InSilicoVA(Learner):
-    """`state["table"]` is as InterVA's. With `state["steps"]`, the grades' levels are sampled."""
+class InSilicoVA(ProbbaseMethod):
+    """With `state["steps"]`, the grades' levels are sampled too."""
 
-    reads_answers = True
-    published = True
-    _latest: _Run | None = None
+    cost = Cost(slow_per_population=True)
+    stored_settings: ClassVar = {
+        "seed": "seed",
+        "conversion": "expert.insilicova.conversion",
+        "midpoints": "expert.insilicova.midpoints",
+        "chains": "expert.insilicova.chains",
+        "warm_up": "expert.insilicova.warm_up",
+        "draws": "expert.insilicova.draws",
+        "max_draws": "expert.insilicova.max_draws",
+        "max_rhat": "expert.insilicova.max_rhat",
+        "min_ess": "expert.insilicova.min_ess",
+        "max_spread": "expert.insilicova.max_spread",
+    }
 
     @property
     def on_population(self) -> bool:
@@ -53,49 +65,35 @@ class InSilicoVA(Learner):
         """How tightly the levels are held to the grades' values."""
         return 1.0
 
-    @property
-    def diagnostics(self) -> "Diagnostics":
-        """How well the chains of the latest run converged."""
-        return self._latest.diagnostics if self._latest else {}
-
-    @property
-    def levels(self) -> Floats | None:
-        """The latest run's posterior mean of each grade's level, from N to I."""
-        return self._latest.levels if self._latest else None
-
     @abstractmethod
-    def read(self, inputs: Inputs) -> Reading:
+    def read(self, inputs: Inputs) -> CheckedDeaths:
         """Check the answers, and decide which deaths, items and causes are sampled."""
 
     def predict_proba(self, inputs: Inputs) -> Floats:
         return self.score(inputs).probabilities
 
     def score(self, inputs: Inputs) -> Scores:
-        # A copy, so that no caller can alter the run that is kept.
-        return self._run(inputs).scores.take(np.arange(len(inputs)))
+        run = self.run(inputs)
+        return replace(run.scores, estimate=run.estimates[0])
 
-    def fractions(self, inputs: Inputs, scores: Scores) -> Estimate:
-        return self._run(inputs).estimates[0]
+    def fractions(self, inputs: Inputs, scores: Scores | None = None) -> Estimate:
+        if scores and scores.estimate:
+            return scores.estimate
+        return self.run(inputs).estimates[0]
 
-    def fractions_by(self, inputs: Inputs, groups: Ints) -> tuple[list[Estimate], Scores]:
-        """Fractions of subpopulations, numbered from 0, that share the levels and nothing else."""
-        run = self._run(inputs, groups)
-        return run.estimates, run.scores
+    def fractions_by(
+        self, inputs: Inputs, groups: Ints, scorer: DeathScorer, random: np.random.Generator
+    ) -> GroupEstimates:
+        run = self.run(inputs, groups)
+        return GroupEstimates(run.estimates, run.scores.statuses, run.diagnostics)
 
-    def _run(self, inputs: Inputs, groups: Ints | None = None) -> _Run:
-        groups = (
-            np.zeros(len(inputs), dtype=np.int64) if groups is None else groups.astype(np.int64)
-        )
-        parts = (inputs.items, groups, self.state["table"])
-        key = b"".join(sha256(part.tobytes()).digest() for part in parts)
-        latest = self._latest
-        if latest is None or latest.key != key:
-            latest = self._latest = self._sample(self.read(inputs), groups, key)
-        return latest
-
-    def _sample(self, reading: Reading, groups: Ints, key: bytes) -> _Run:
+    def run(self, inputs: Inputs, groups: Ints | None = None) -> Sampled:
+        """Sample once. Groups are numbered from 0, and share the levels and nothing else."""
         from narrative.learners.expert.sampler import Problem, sample
 
+        reading = self.read(inputs)
+        if groups is None:
+            groups = np.zeros(len(inputs), dtype=np.int64)
         statuses, causes = reading.statuses, reading.causes
         sampled = (statuses == CODED) & reading.allowed.any(axis=1)
         bypassed = (statuses == CODED) & reading.settled.any(axis=1)
@@ -134,4 +132,4 @@ class InSilicoVA(Learner):
             Estimate(shares.mean(axis=0), float(not shares.any()), shares, left_out)
             for shares, left_out in zip(map(normalise, draws), unread.tolist(), strict=True)
         ]
-        return _Run(key, verdicts(probabilities, statuses), estimates, diagnostics, levels)
+        return Sampled(verdicts(probabilities, statuses), estimates, diagnostics, levels)

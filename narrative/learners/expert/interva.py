@@ -1,12 +1,18 @@
 """InterVA: Bayes' rule over the substantive answers, and its rule for naming causes."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 
-from narrative.learners.base import CODED, Estimate, Learner, Scores
+from narrative.features.inputs import Inputs
+from narrative.learners.base import Cost
+from narrative.learners.contracts import CODED, Estimate, Scores
 from narrative.learners.expert.checks import INDETERMINATE, NO_POSSIBLE_CAUSE, verdicts
-from narrative.learners.inputs import Inputs
+from narrative.learners.expert.results import interva4_columns
+from narrative.learners.expert.table import ProbbaseMethod
+from narrative.learners.published import TallyingMethod
 from narrative.runtime.arrays import Arrays, Flags, Floats, Strings, normalise
 
 THRESHOLD = 0.4
@@ -42,21 +48,16 @@ def reaches(probabilities: Floats | float, bound: Floats | float) -> Flags:
     return np.greater_equal(probabilities, bound * (1 - TOLERANCE))
 
 
-def percent(probabilities: Floats) -> Floats:
-    """Whole percentages, with a half going to the even side whatever its last bit."""
-    return np.round(np.round(100 * probabilities, 7))
-
-
 def _leading(probabilities: Floats) -> Floats:
     """The three largest of each row, largest first."""
     return -np.sort(-np.pad(probabilities, ((0, 0), (0, 2))), axis=1)[:, :3]
 
 
-class InterVA(Learner):
-    """`state["table"]` holds the prior, then a row for each item. Its first columns are causes."""
-
-    reads_answers = True
-    published = True
+class InterVA(TallyingMethod, ProbbaseMethod):
+    cost = Cost(quick_to_fit=True)
+    stored_settings: ClassVar = {"fractions": "expert.interva.fractions"}
+    result_file = staticmethod(interva4_columns)
+    prevalence: tuple[str, str] = ("", "")  # of malaria and of HIV, where the user sets them
     names_at_threshold = False  # whether exactly 0.4 is enough to name a cause
     runner_up_share = 0.5  # of the first cause's probability, for a second or third to be named
 
@@ -91,7 +92,11 @@ class InterVA(Learner):
         close = reaches(leading, self.runner_up_share * leading[:, :1]) & (leading > 0)
         return np.where(close & (statuses == CODED)[:, None], leading, np.nan)
 
-    def fractions(self, inputs: Inputs, scores: Scores) -> Estimate:
+    def result_columns(self, scores: Scores, ranked: Sequence[Strings]) -> dict[str, Any]:
+        named = self.named(scores.probabilities, scores.statuses)
+        return self.result_file(scores, ranked, named, self.prevalence)
+
+    def tally(self, inputs: Inputs, scores: Scores) -> Estimate:
         """Named causes add their probability, and the rest of each death is undetermined.
 
         Deaths that InterVA cannot read are left out.

@@ -4,15 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
-from narrative.learners.base import CODED, Learner, Task
+from narrative.features.inputs import Inputs
+from narrative.learners.base import Task
+from narrative.learners.contracts import CODED
 from narrative.learners.expert.checks import MISSING, check_answers, screen
 from narrative.learners.expert.grades import IMPOSSIBLE, INEVITABLE, VALUES
-from narrative.learners.expert.insilicova import InSilicoVA, Reading
+from narrative.learners.expert.insilicova import CheckedDeaths, InSilicoVA
 from narrative.learners.expert.interva import THRESHOLD, InterVA, posterior, reaches
 from narrative.learners.expert.labels import CIRCUMSTANCES, PREGNANCY
 from narrative.learners.expert.probbase import FORMAT_4, FORMAT_5, Format, Probbase
+from narrative.learners.expert.results import interva5_columns
+from narrative.learners.expert.table import ProbbaseMethod
 from narrative.learners.expert.ties import replay
-from narrative.learners.inputs import Inputs
 from narrative.learners.settings import Settings
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, Strings
 
@@ -20,7 +23,7 @@ PREVALENCES = {"h": 0.05, "l": 0.005, "v": 0.00001}
 NOT_APPLICABLE, UNCLEAR = "n/a", "indeterminate"
 
 
-class Expert(Learner):
+class Expert(ProbbaseMethod):
     """A learner whose table comes from a probbase file."""
 
     title: str
@@ -40,11 +43,8 @@ class Expert(Learner):
 
 
 class ExpertInterVA(Expert, InterVA):
-    hiv: str
-    malaria: str
-
     def set_prevalence(self, hiv: str, malaria: str) -> None:
-        self.hiv, self.malaria = hiv, malaria
+        self.prevalence = malaria, hiv
         columns = [self.probbase.codes.index(code) for code in self.format.hiv_malaria_sickle]
         sickle = "h" if malaria == "h" else "v"
         self.state["table"][0, columns] = [PREVALENCES[level] for level in (hiv, malaria, sickle)]
@@ -91,6 +91,7 @@ class InterVA4(ExpertInterVA):
 
 class InterVA5(ExpertInterVA):
     title, format = "InterVA-5", FORMAT_5
+    result_file = staticmethod(interva5_columns)
     names_at_threshold = True
 
     def read(self, inputs: Inputs) -> tuple[Flags, Strings, Arrays]:
@@ -111,7 +112,7 @@ class InterVA5(ExpertInterVA):
 class ExpertInSilicoVA(Expert, InSilicoVA):
     title, format = "InSilicoVA", FORMAT_5
 
-    def read(self, inputs: Inputs) -> Reading:
+    def read(self, inputs: Inputs) -> CheckedDeaths:
         probbase = self.probbase
         checked = check_answers(inputs.items, probbase.rules, either_answer=True)
         answers = np.where((probbase.substantive == 0) & (checked != MISSING), 1 - checked, checked)
@@ -126,7 +127,7 @@ class ExpertInSilicoVA(Expert, InSilicoVA):
         settled = posterior(table * external, signs) * injured
 
         allowed = ~self._impossible(checked) & ~external & ~injured
-        return Reading(
+        return CheckedDeaths(
             self.screen(inputs), answers[:, ~injuries], ~injuries, ~external, allowed, settled
         )
 

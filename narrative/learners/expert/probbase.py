@@ -1,4 +1,4 @@
-"""Reading an expert probbase: its grades, and the rules that check a record's answers."""
+"""CheckedDeaths an expert probbase: its grades, and the rules that check a record's answers."""
 
 import csv
 from collections.abc import Mapping

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from narrative.features.inputs import Inputs
 from narrative.learners.expert.checks import as_codes, first_reason
 from narrative.learners.expert.grades import VALUES, nearest_steps
-from narrative.learners.expert.insilicova import InSilicoVA, Reading
+from narrative.learners.expert.insilicova import CheckedDeaths, InSilicoVA
 from narrative.learners.expert.interva import InterVA
 from narrative.learners.expert.settings import Conversion
-from narrative.learners.inputs import Inputs
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, Strings, normalise
-from narrative.runtime.errors import InputError
+from narrative.runtime.errors import InputError, option
 
 LEAST_OBSERVED = 0.05
 # The relative sizes of the quantile bands, from N to I, as the reference program applies them.
@@ -27,7 +27,7 @@ def learn_probbase(
     if not used.any():
         raise InputError(
             "InterVA and InSilicoVA learn from answers, and no question is answered for as many "
-            "as 5% of these deaths. Add answers with --join or --symptoms."
+            f"as 5% of these deaths. Add answers with {option('join')} or {option('symptoms')}."
         )
     overall = yes.sum(axis=1, keepdims=True) / len(items)
     rates = np.where(observed < LEAST_OBSERVED * sizes, overall, yes / observed.clip(1))
@@ -80,10 +80,10 @@ class TrainedInSilicoVA(InSilicoVA):
         conversion = self.task.settings.expert.insilicova.conversion
         self.state = learn_probbase(inputs.items, labels, len(self.task.causes), conversion, seed)
 
-    def read(self, inputs: Inputs) -> Reading:
+    def read(self, inputs: Inputs) -> CheckedDeaths:
         used, seen = self.state["used"], self.state["table"][0] > 0
         items = inputs.items[:, used]
         allowed = np.tile(seen, (len(items), 1))
-        return Reading(
+        return CheckedDeaths(
             _statuses(items), as_codes(items), used, seen, allowed, np.zeros(allowed.shape)
         )

@@ -8,8 +8,8 @@ import torch
 from pytorch_lightning.callbacks import ModelCheckpoint
 from torch import Tensor, nn
 
+from narrative.features.inputs import PROFILE_SIZE, Inputs
 from narrative.learners.base import Task
-from narrative.learners.inputs import PROFILE_SIZE, Inputs
 from narrative.learners.networks.settings import TransformerSettings
 from narrative.learners.networks.trainer import trainer_for
 from narrative.runtime.arrays import Arrays, Ints, nested

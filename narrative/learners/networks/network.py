@@ -7,11 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from narrative.features.inputs import PROFILE_SIZE
 from narrative.learners.networks.batches import BATCH_TOKENS, padded
 from narrative.learners.networks.device import scoring_device
 from narrative.learners.settings import Settings
 from narrative.runtime.arrays import Arrays, Floats
 from narrative.text.sequences import Sequences, length_batches
+
+PROFILE_GAIN = 4.0  # age and sex are few beside the pooled features, and would learn too slowly
 
 
 class Network(nn.Module):
@@ -46,6 +49,24 @@ class Network(nn.Module):
             for rows in batches
         ]
         return torch.cat(found).cpu().numpy()[np.argsort(np.concatenate(batches))]
+
+
+class Head(nn.Linear):
+    """A linear layer with dropout on the pooled text, but not on age and sex."""
+
+    def __init__(self, width: int, causes: int, dropout: float) -> None:
+        super().__init__(width + PROFILE_SIZE, causes)
+        self.width, self.dropout = width, nn.Dropout(dropout)
+        self.gain = nn.Buffer(torch.tensor([PROFILE_GAIN]))
+
+    def forward(self, joined: Tensor) -> Tensor:
+        pooled, profile = joined[:, : self.width], joined[:, self.width :]
+        return super().forward(torch.cat([self.dropout(pooled), self.gain * profile], dim=1))
+
+
+def strongest(features: Tensor, ids: Tensor) -> Tensor:
+    """Each feature's largest positive value over a narrative's real tokens."""
+    return (features * (ids > 0).unsqueeze(2)).max(dim=1).values.relu()
 
 
 def dense_layers(sizes: list[int], dropout: float) -> nn.Sequential:

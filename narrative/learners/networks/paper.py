@@ -2,13 +2,13 @@
 
 from torch import Tensor, nn
 
-from narrative.learners.inputs import PROFILE_SIZE
+from narrative.features.inputs import PROFILE_SIZE
 from narrative.learners.networks.network import Network, dense_layers
 
 LENGTH = 250
 
 
-class Convolutional(Network):
+class PaperCnn(Network):
     """Four convolutions of 128, 256, 256 and 512 filters, each pooled by three; 128 dense units."""
 
     length = LENGTH
@@ -30,7 +30,7 @@ class Convolutional(Network):
         return self.layers(self.embedding(ids).transpose(1, 2))
 
 
-class Recurrent(Network):
+class PaperLstm(Network):
     """LSTM layers of 256 and 512 units, read at the last word, with dropout of 0.002."""
 
     length = LENGTH
@@ -48,7 +48,7 @@ class Recurrent(Network):
         return self.upper(self.lower(self.embedding(padded_first))[0])[0][:, -1]
 
 
-class Pooled(Network):
+class PaperDense(Network):
     """Global average pooling, then 1024, 512, 128 and 64 dense units."""
 
     length = LENGTH

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from narrative.learners.answers import answer_features, cause_means
-from narrative.learners.base import Learner
+from narrative.features.inputs import Inputs
+from narrative.learners.answers import answer_features, cause_means, fit_stand_ins
+from narrative.learners.base import Classifier, Cost
 from narrative.learners.cues import cue_features, cue_table
-from narrative.learners.inputs import Inputs
 from narrative.learners.ngram import fit_terms, term_weights
 from narrative.runtime.arrays import Arrays, Floats, Ints, softmax
 
@@ -19,20 +19,23 @@ def relevance(features: Floats, labels: Ints, causes: int) -> Floats:
     return weights / (weights.mean() or 1)
 
 
-class Perceptron(Learner):
+class Perceptron(Classifier):
     reads_answers = True
+    cost = Cost(uses_gpu=True)
 
     def _fit_features(self, inputs: Inputs) -> Arrays:
         return {}
 
     def _features(self, inputs: Inputs) -> tuple[Floats, Floats]:
         """Columns to weigh by their relevance, and columns to take as they are."""
-        return answer_features(inputs), np.zeros((len(inputs), 0), dtype=np.float32)
+        return answer_features(inputs, self.state["stand_ins"]), np.zeros(
+            (len(inputs), 0), dtype=np.float32
+        )
 
     def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:
         from narrative.learners.networks.perceptron_training import fit_perceptron
 
-        self.state = self._fit_features(inputs)
+        self.state = {"stand_ins": fit_stand_ins(inputs)} | self._fit_features(inputs)
         weighed, plain = self._features(inputs)
         features = np.hstack([weighed, plain])
         scales = np.append(
@@ -66,4 +69,4 @@ class Joint(Perceptron):
         vectors = self.state["vectors"]
         cues = cue_features(inputs.tokens, self.state["cues"])
         meaning = term_weights(inputs.tokens, self.state)[:, : len(vectors)] @ vectors
-        return np.hstack([answer_features(inputs), cues]), meaning
+        return np.hstack([answer_features(inputs, self.state["stand_ins"]), cues]), meaning

@@ -10,8 +10,8 @@ import torch
 from pytorch_lightning.callbacks import EarlyStopping
 from torch import Tensor, nn
 
+from narrative.features.inputs import Inputs
 from narrative.learners.base import Task
-from narrative.learners.inputs import Inputs
 from narrative.learners.networks.balance import Balancer, Mixtures
 from narrative.learners.networks.batches import BATCH_TOKENS, padded, training_batches
 from narrative.learners.networks.network import Network
@@ -35,7 +35,7 @@ _INITIALISERS: dict[str, Any] = {
 def stopping_split(labels: Ints, random: np.random.Generator) -> tuple[Ints, Ints]:
     """Rows to learn from and rows to stop on. A rare cause keeps all its rows for learning."""
     rows = [random.permutation(np.flatnonzero(labels == cause)) for cause in np.unique(labels)]
-    held = np.concatenate([own[: len(own) // STOPPING_SHARE] for own in rows])
+    held = np.concatenate([cause[: len(cause) // STOPPING_SHARE] for cause in rows])
     return np.setdiff1d(np.arange(len(labels)), held), held
 
 
@@ -103,7 +103,7 @@ class _Module(lightning.LightningModule):
     def training_step(self, batch: tuple[Tensor, ...]) -> Tensor:
         ids, profile, (first, second), weights, labels = batch
         pooled, share = self.network.pool(ids), weights.unsqueeze(1)
-        mixed = [(1 - share) * own[first] + share * own[second] for own in (pooled, profile)]
+        mixed = [(1 - share) * side[first] + share * side[second] for side in (pooled, profile)]
         loss = self._loss("train", self.network.classify(*mixed), labels, torch.ones_like(weights))
         if self.settings.l1:
             kernels = (kernel for kernel in self.network.head.parameters() if kernel.dim() > 1)
@@ -162,7 +162,7 @@ def fit_network(
     ]
     # A network that learns on balanced epochs is judged on balanced causes.
     counts = np.bincount(labels, minlength=len(task.causes)).clip(1)
-    module = _Module(network, settings, counts ** -float(settings.smote))
+    module = _Module(network, settings, 1 / counts if settings.smote else np.ones(len(counts)))
     epochs = _Epochs(inputs.take(rows), labels[rows], task, network.length, seed)
     callbacks = [EarlyStopping("validation_loss", MIN_DELTA, settings.patience)] if stopping else []
     name, most = type(network).__name__, task.epochs or settings.epochs

@@ -2,15 +2,16 @@
 
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
+from typing import ClassVar
 
 import numpy as np
 import torch
 
-from narrative.learners.base import Learner, Task
-from narrative.learners.inputs import Inputs
+from narrative.features.inputs import Inputs
+from narrative.learners.base import Classifier, Cost, Task
 from narrative.learners.networks.device import scoring_device
 from narrative.learners.networks.settings import TransformerSettings
-from narrative.learners.ridge import fit_ridge, ridge_probabilities
+from narrative.learners.ridge import fit_ridge
 from narrative.learners.settings import Settings
 from narrative.runtime.arrays import Arrays, Floats, Ints, nested, softmax, within
 from narrative.runtime.parallel import Compute, run_tasks
@@ -37,9 +38,15 @@ def _remembered(arrays: Arrays, settings: TransformerSettings) -> dict[str, Floa
     return _embedded.setdefault((arrays["digest"].tobytes(), settings.max_tokens), {})
 
 
-class Transformer(Learner):
+class Transformer(Classifier):
     reads_text = True
     reads_original = True
+    cost = Cost(slow_per_death=True, uses_gpu=True)
+    stored_settings: ClassVar = {
+        "max_tokens": "transformer.max_tokens",
+        "fine_tune": "transformer.fine_tune",
+        "accelerator": "accelerator",
+    }
 
     @classmethod
     def prepare(cls, task: Task, inputs: Inputs, compute: Compute) -> Task:
@@ -67,8 +74,9 @@ class Transformer(Learner):
             self.state, self.curves = fine_tune(self.task, inputs, labels, seed)
             return
         self.state = nested("shared/encoder", pretrained(settings.model))
-        features = self._features(inputs, PROFILE_WEIGHT)
+        features = np.hstack([self._vectors(inputs), PROFILE_WEIGHT * inputs.profile])
         weights, bias = fit_ridge(features, labels, len(self.task.causes), PENALTY)
+        weights[-inputs.profile.shape[1] :] *= PROFILE_WEIGHT
         self.state |= {"weights": weights, "bias": bias}
 
     @property
@@ -80,19 +88,17 @@ class Transformer(Learner):
         encoder = TextEncoder(self._arrays, self.task.settings.transformer.max_tokens)
         return encoder.to(scoring_device(self.task.settings))
 
-    def _features(self, inputs: Inputs, profile_weight: float) -> Floats:
+    def _vectors(self, inputs: Inputs) -> Floats:
         settings, known = self.task.settings.transformer, self.task.embedded
         if not settings.fine_tune:
             known = known or _remembered(self._arrays, settings)
         new = sorted(set(inputs.narratives).difference(known))
         fresh = dict(zip(new, self._encoder.embed(new), strict=True)) if new else {}
         vectors = [fresh[text] if text in fresh else known[text] for text in inputs.narratives]
-        return np.hstack([np.array(vectors), profile_weight * inputs.profile])
+        return np.array(vectors)
 
     def predict_proba(self, inputs: Inputs) -> Floats:
         if not len(inputs):
             return np.zeros((0, len(self.task.causes)))
-        tuned = self.task.settings.transformer.fine_tune
-        features = self._features(inputs, 1 if tuned else PROFILE_WEIGHT)
-        scores = features @ self.state["weights"] + self.state["bias"]
-        return softmax(scores) if tuned else ridge_probabilities(scores)
+        features = np.hstack([self._vectors(inputs), inputs.profile])
+        return softmax(features @ self.state["weights"] + self.state["bias"])

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from narrative.ensemble.model import Model
+from narrative.causes.matching import describe
 from narrative.explain.explainer import explain_records
 from narrative.explain.verdicts import verdicts
-from narrative.learners.base import UNDETERMINED
-from narrative.records.causes import icd10_of
+from narrative.learners.contracts import UNDETERMINED
+from narrative.model.model import Model
 from narrative.records.reader import read_table
 from narrative.records.records import Records
 from narrative.records.values import text_of
@@ -125,7 +125,7 @@ def _reviewable(records: Records) -> Records:
 
 def _cause_lists(model: Model, more: Path | None) -> dict[str, dict[str, str]]:
     """Each module's causes with their codes, in an order that says nothing of the model's view."""
-    codes, added = {cause: icd10_of(cause) for cause in model.causes}, set()
+    codes, added = {name: cause.icd10 for name, cause in model.cause_facts.items()}, set()
     if more:
         table = read_table(more, expected=["cause", "icd10"])
         if "cause" not in table:
@@ -134,9 +134,11 @@ def _cause_lists(model: Model, more: Path | None) -> dict[str, dict[str, str]]:
         for row in table[table["cause"] != ""].to_dict("records"):
             name = " ".join(row["cause"].split())
             cause = spellings.setdefault(name.casefold(), name)
-            codes[cause] = row.get("icd10") or icd10_of(cause)
+            codes[cause] = row.get("icd10") or describe(cause).icd10
             added.add(cause)
-    lists = {module: part.causes for module, part in model.parts.items()} | {"": model.causes}
+    lists = {module: submodel.causes for module, submodel in model.submodels.items()} | {
+        "": model.causes
+    }
     return {
         module: {
             cause: codes[cause]

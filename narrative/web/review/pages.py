@@ -13,7 +13,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from jinja2 import ChoiceLoader, PackageLoader
 from starlette.exceptions import HTTPException
 
-from narrative.learners.base import UNDETERMINED
+from narrative.learners.contracts import UNDETERMINED
 from narrative.reports.render import environment
 from narrative.runtime.errors import InputError
 from narrative.web.review import people, views, workflow

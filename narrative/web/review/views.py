@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import func, select
 
 from narrative.explain.explanation import Explanation
-from narrative.learners.base import UNDETERMINED
+from narrative.learners.contracts import UNDETERMINED
 from narrative.web.review.schema import Death, Decision, Person
 from narrative.web.review.store import Store
 from narrative.web.review.workflow import Choice, assignment_of, own_decisions

@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from narrative.learners.base import UNDETERMINED
+from narrative.learners.contracts import UNDETERMINED
 from narrative.web.review.outcome import settle
 from narrative.web.review.schema import Assignment, Death, Decision, Person, Study, now
 from narrative.web.review.store import Store

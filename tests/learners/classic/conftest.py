@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from narrative.features.inputs import Inputs
 from narrative.learners.base import Task
-from narrative.learners.inputs import Inputs
 from narrative.learners.registry import learner_class
 from narrative.learners.settings import load_settings
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load, save
 
-from narrative.learners.inputs import Inputs
+from narrative.features.inputs import Inputs
 from narrative.runtime.errors import InputError
 
 ONE_BY_ONE = ["tariff", "ssp", "forest", "naive-bayes"]
@@ -28,10 +28,10 @@ def test_stored_state_gives_the_same_results(method, fitted, draw):
     learner, (inputs, _) = fitted(method, *draw(200)), draw(100, seed=1)
     stored = save({name: np.ascontiguousarray(array) for name, array in learner.state.items()})
     loaded = type(learner)(learner.task, load(stored))
-    scores = learner.score(inputs)
-    np.testing.assert_array_equal(loaded.score(inputs).probabilities, scores.probabilities)
-    estimate = loaded.fractions(inputs, scores)
-    np.testing.assert_array_equal(estimate.fractions, learner.fractions(inputs, scores).fractions)
+    if method in INDIVIDUAL:
+        np.testing.assert_array_equal(loaded.predict_proba(inputs), learner.predict_proba(inputs))
+    estimate = loaded.fractions(inputs)
+    np.testing.assert_array_equal(estimate.fractions, learner.fractions(inputs).fractions)
     assert estimate.fractions.sum() + estimate.undetermined == pytest.approx(1)
 
 
@@ -50,10 +50,11 @@ def test_causes_with_no_death_or_one(method, fitted, draw):
     labels = labels + 1
     labels[0] = 6
     learner = fitted(method, inputs, labels)
-    scores = learner.score(inputs)
-    assert not scores.probabilities[:, 0].any()
-    assert learner.fractions(inputs, scores).fractions[0] == 0
-    np.testing.assert_allclose(scores.probabilities.sum(axis=1), 1)
+    assert learner.fractions(inputs).fractions[0] == 0
+    if method in INDIVIDUAL:
+        probabilities = learner.predict_proba(inputs)
+        assert not probabilities[:, 0].any()
+        np.testing.assert_allclose(probabilities.sum(axis=1), 1)
 
 
 @pytest.mark.parametrize("method", ONE_BY_ONE)
@@ -83,7 +84,7 @@ def test_deaths_without_answers_teach_nothing(fitted, draw):
 
 
 def test_data_without_answers_is_refused(fitted):
-    with pytest.raises(InputError, match="--join"):
+    with pytest.raises(InputError, match="`join`"):
         fitted("tariff", np.zeros((4, 0)), [0, 1, 0, 1])
 
 

@@ -3,17 +3,18 @@ import pytest
 from scipy.optimize import minimize
 
 from narrative.learners.classic.king_lu import best_mix
+from narrative.learners.contracts import DeathScorer
 from narrative.runtime.errors import InputError
 
 
 def estimate(learner, inputs):
-    return learner.fractions(inputs, learner.score(inputs)).fractions
+    return learner.fractions(inputs).fractions
 
 
 def test_recovers_a_mix_unlike_the_training_one(fitted, draw):
     mix = [0.5, 0.3, 0.15, 0.05, 0]
     learner = fitted("king-lu", *draw(3000), king_lu={"subset_size": 8, "subsets": 50})
-    assert not learner.individual
+    assert not isinstance(learner, DeathScorer)
     np.testing.assert_allclose(estimate(learner, draw(2000, 1, mix)[0]), mix, atol=0.03)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.naive_bayes import BernoulliNB
 
-from narrative.learners.inputs import Inputs
+from narrative.features.inputs import Inputs
 
 
 def test_equals_scikit_learn(fitted, draw):

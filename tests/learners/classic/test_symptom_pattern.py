@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from narrative.learners.inputs import Inputs
+from narrative.features.inputs import Inputs
 from narrative.learners.settings import load_settings
 from narrative.runtime.errors import InputError
 

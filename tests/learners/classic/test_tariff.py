@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from narrative.features.inputs import Inputs, encode_profile
 from narrative.learners.classic.ranks import rank, rank_table
-from narrative.learners.inputs import Inputs, encode_profile
 from narrative.learners.settings import load_settings
 from narrative.runtime.arrays import strings
 from narrative.runtime.errors import InputError

@@ -16,7 +16,9 @@ def test_a_probbase_file_is_all_that_is_needed_offline(reference, tmp_path, monk
         assert list(causes) == list(
             text_table(reference / model / "causes.csv")["name"][3:][: len(causes)]
         )
-    with pytest.raises(InputError, match=r"probbaseV5_19\.csv and pass it with --probbase FILE"):
+    with pytest.raises(
+        InputError, match=r"probbaseV5_19\.csv and pass it with the `probbase` option"
+    ):
         expert_learner("interva5")
 
 
@@ -48,18 +50,18 @@ def test_the_wrong_file_is_refused(reference, shared, tmp_path):
 
 
 def test_prevalence_is_checked():
-    with pytest.raises(InputError, match="Leave out --hiv"):
+    with pytest.raises(InputError, match="Leave out the `hiv`"):
         expert_learner("insilicova", hiv="h")
-    with pytest.raises(InputError, match="--malaria is h"):
+    with pytest.raises(InputError, match="`malaria` option as h"):
         expert_learner("interva5", malaria="medium")
 
 
 @pytest.mark.parametrize(
     ("model", "data", "message"),
     [
-        ("interva5", "interva4/randomva1.csv", "lacks 353 of the 353.*--model interva4"),
-        ("interva4", "interva5/allages.csv", "lacks 245 of the 245.*--model interva5"),
-        ("interva4", "crossva/who2016_v151_export.csv", "WHO 2016 export.*--model interva5"),
+        ("interva5", "interva4/randomva1.csv", "lacks 353 of the 353.*the model interva4"),
+        ("interva4", "interva5/allages.csv", "lacks 245 of the 245.*the model interva5"),
+        ("interva4", "crossva/who2016_v151_export.csv", "WHO 2016 export.*the model interva5"),
         ("interva5", "crossva/who2022_export.csv", "WHO 2022 export.*probbase v19"),
         ("insilicova", "crossva/who2022_export.csv", "WHO 2022 export.*probbase v19"),
         ("interva5", "crossva/who2022_indicators.csv", "lacks 83 of the 353"),

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from narrative.features.inputs import Inputs
 from narrative.learners.expert import sampler
 from narrative.learners.expert.builtin import expert_learner
 from narrative.learners.expert.checks import as_codes
 from narrative.learners.expert.grades import VALUES
 from narrative.learners.expert.levels import Levels
 from narrative.learners.expert.trained import TrainedInSilicoVA
-from narrative.learners.inputs import Inputs
 from narrative.runtime.arrays import softmax
 from narrative.runtime.errors import InputError
 from tests.expert import indicator_inputs, reference_folder, task_of, text_table  # noqa: F401
@@ -31,8 +31,8 @@ def test_agrees_with_the_reference_program(reference):
     reading, checked = learner.read(inputs), indicator_inputs(folder / "randomva5_checked.csv")
     assert np.array_equal(reading.answers, as_codes(checked.items)[:, reading.items])
 
-    scores = learner.score(inputs)
-    estimate = learner.fractions(inputs, scores)
+    run = learner.run(inputs)
+    scores, (estimate,) = run.scores, run.estimates
     tables = [text_table(folder / f"seed{seed}_csmf.csv").iloc[:, 1:] for seed in (1, 2)]
     mean, _, lower, _, upper = np.mean([table.to_numpy(float) for table in tables], axis=0).T
     assert estimate.fractions == pytest.approx(mean, abs=0.006)
@@ -43,9 +43,9 @@ def test_agrees_with_the_reference_program(reference):
     for seed in (1, 2):
         assert np.mean(first == text_table(folder / f"seed{seed}_top.csv")["cause"]) >= 0.96
     levels = text_table(folder / "level_means.csv")["seed1"].to_numpy(float)
-    assert learner.levels[::-1] == pytest.approx(levels, rel=0.05, abs=7e-5)
-    assert learner.diagnostics["Largest R-hat"] <= 1.02
-    assert learner.diagnostics["Smallest effective sample size"] >= 400
+    assert run.levels[::-1] == pytest.approx(levels, rel=0.05, abs=7e-5)
+    assert run.diagnostics["Largest R-hat"] <= 1.02
+    assert run.diagnostics["Smallest effective sample size"] >= 400
 
 
 def test_batches_of_only_injuries_or_no_usable_death(reference):
@@ -106,7 +106,7 @@ def test_levels_pressed_together_follow_their_ordered_posterior():
 
 def test_subpopulations_get_their_own_fractions():
     inputs, groups = population(200, 0, 200), np.repeat([2, 0], 200)
-    (third, empty, first), _ = learner_of().fractions_by(inputs, groups)
+    third, empty, first = learner_of().run(inputs, groups).estimates
     assert first.fractions[0] > 0.9 < third.fractions[2]
     assert empty.undetermined == 1
 
@@ -129,9 +129,9 @@ def test_scores_and_fractions_share_one_run(monkeypatch):
 
 def test_chains_are_extended_until_they_pass():
     learner = learner_of(draws=100, min_ess=300)
-    learner.score(population(30, 20, 10))
-    assert learner.diagnostics["Draws in each chain"] > 100
-    assert learner.diagnostics["Smallest effective sample size"] >= 300
+    run = learner.run(population(30, 20, 10))
+    assert run.diagnostics["Draws in each chain"] > 100
+    assert run.diagnostics["Smallest effective sample size"] >= 300
 
 
 def test_chains_that_do_not_converge_give_no_result():

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from narrative.features.inputs import Inputs
 from narrative.learners.expert.builtin import expert_learner
 from narrative.learners.expert.checks import as_codes, check_answers
 from narrative.learners.expert.interva import posterior
 from narrative.learners.expert.ties import extended_sum
 from narrative.learners.expert.trained import TrainedInterVA
-from narrative.learners.inputs import Inputs
 from narrative.learners.settings import load_settings
 from tests.expert import indicator_inputs, reference_folder, task_of, text_table  # noqa: F401
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from narrative.features.inputs import Inputs
 from narrative.learners.expert.trained import TrainedInSilicoVA, TrainedInterVA, learn_probbase
-from narrative.learners.inputs import Inputs
 from narrative.runtime.errors import InputError
 from tests.expert import task_of
 
@@ -31,7 +31,7 @@ def test_quantile_bands_have_the_reference_sizes():
 
 
 def test_training_without_answers_is_refused():
-    with pytest.raises(InputError, match="--join"):
+    with pytest.raises(InputError, match="`join`"):
         learn_probbase(np.full((80, 3), np.nan), LABELS, 2, "empirical", 0)
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from narrative.ensemble.folder import load
+from narrative.model.loading import load
 from narrative.web.review import people
 from narrative.web.review.export import history
 from narrative.web.review.store import Store

@@ -48,7 +48,7 @@ def test_a_death_with_nothing_to_read_is_undetermined_with_the_reason(model):
 @pytest.mark.parametrize("cut", [Records.without_answers, Records.without_narratives])
 def test_one_source_scores_as_a_model_trained_on_that_source_alone(model, deaths, cut):
     alone = fit_model(cut(deaths), "ensemble", TINY)
-    assert len(alone.parts["all"].learners) < len(model.parts["all"].learners)
+    assert len(alone.submodels["all"].learners) < len(model.submodels["all"].learners)
     assert model.predict_proba(cut(NEW)) == pytest.approx(alone.predict_proba(cut(NEW)), abs=1e-5)
 
 
@@ -60,12 +60,12 @@ def test_a_result_does_not_depend_on_other_rows(model):
 def test_priors(model, tmp_path):
     training = model.predict_proba(NEW)
     assert model.predict_proba(NEW, "uniform") == pytest.approx(
-        normalise(training / model.parts["all"].prior)
+        normalise(training / model.submodels["all"].training_mix)
     )
     (file := tmp_path / "prior.csv").write_text(
         "Cause;Fraction\ndrowning;0\nMaternal;0,2\nPneumonia;0,2\nStroke;0,6\n"
     )
-    expected = normalise(training / model.parts["all"].prior * [0, 0.2, 0.2, 0.6])
+    expected = normalise(training / model.submodels["all"].training_mix * [0, 0.2, 0.2, 0.6])
     assert model.predict_proba(NEW, file) == pytest.approx(expected, abs=1e-9)
     for prior, message in [
         ({"Strok": 1}, "Did you mean 'Stroke'"),
@@ -118,9 +118,9 @@ def test_a_published_method_can_join_the_ensemble(deaths):
     [
         (lambda d: d.take(d.causes == "Stroke"), "ensemble", "one cause 'Stroke'.*Add deaths"),
         (lambda d: d.take(slice(6)), "ensemble", "Only 6 deaths"),
-        (lambda d: replace(d, causes=d.notes), "ensemble", "--label"),
-        (Records.without_answers, "tariff", "needs answers.*--join"),
-        (Records.without_narratives, "cnn", "needs narratives.*--text"),
+        (lambda d: replace(d, causes=d.notes), "ensemble", "`label` option"),
+        (Records.without_answers, "tariff", "needs answers.*`join`"),
+        (Records.without_narratives, "cnn", "needs narratives.*`text`"),
         (lambda d: d, "tarif", "Did you mean 'tariff'"),
     ],
 )
@@ -132,7 +132,7 @@ def test_data_that_cannot_train_is_refused_with_the_remedy(deaths, change, metho
 def test_deaths_with_a_blank_module_train_with_their_own_age_group(deaths):
     modules = np.array(["child"] * 40 + [""] * 200, dtype=object)
     model = fit_model(replace(deaths, modules=modules), "ensemble", CHEAP)
-    assert {name: part.counts.sum() for name, part in model.parts.items()} == {
+    assert {name: part.counts.sum() for name, part in model.submodels.items()} == {
         "adult": 200,
         "child": 40,
     }

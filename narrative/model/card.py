@@ -1,8 +1,9 @@
 """The card that travels with a model: what it is, how well it did, and its limits."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-from narrative.ensemble.model import Model
+from narrative.model.submodel import SubModel
 
 _LIMITS = """\
 - It assists physicians and statisticians. It does not certify a death.
@@ -22,28 +23,28 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> s
     return "\n".join([line(header), line(["---"] * len(header)), *map(line, rows)])
 
 
-def card(model: Model) -> str:
-    facts = model.facts
+def card(method: str, submodels: Mapping[str, SubModel], facts: Mapping[str, Any]) -> str:
     blocks = [
         "# Cause-of-death model",
-        f"Method: {model.method}. Score deaths with `narrative predict DATA --model FOLDER --out "
+        f"Method: {method}. Score deaths with `narrative predict DATA --model FOLDER --out "
         "causes.csv`. The settings and library versions are in `model.json`.",
     ]
     if "credit" in facts:
         blocks += ["## Training data", facts["credit"]]
     if scores := facts.get("scores"):
-        rows = [(module, *own.values()) for module, own in scores.items()]
+        rows = [(module, *measures.values()) for module, measures in scores.items()]
         header = ["module", *next(iter(scores.values()))]
         blocks += ["## Accuracy", facts["scores_method"], markdown_table(header, rows)]
-    states = [own.state for part in model.parts.values() for own in part.learners.values()]
-    limits = [*facts.get("limits", ()), *{_PATTERNS for state in states if "patterns" in state}]
-    blocks += ["## Limits", "\n".join([_LIMITS, *(f"- {own}" for own in limits)])]
-    for module, part in model.parts.items():
+    limits = list(facts.get("limits", ()))
+    learners = [learner for sub in submodels.values() for learner in sub.learners.values()]
+    if any("patterns" in learner.state for learner in learners):
+        limits.append(_PATTERNS)
+    blocks += ["## Limits", "\n".join([_LIMITS, *(f"- {limit}" for limit in limits)])]
+    for module, submodel in submodels.items():
+        causes = zip(submodel.causes, submodel.counts, strict=True)
         blocks += [
             f"## Causes: {module}",
-            f"Learners: {', '.join(part.learners)}.",
-            markdown_table(
-                ["cause", "training deaths"], zip(part.causes, part.counts, strict=True)
-            ),
+            f"Learners: {', '.join(submodel.learners)}.",
+            markdown_table(["cause", "training deaths"], causes),
         ]
     return "\n\n".join(blocks) + "\n"

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from narrative.records.items import ItemRules
+from narrative.features.items import ItemRules
 from narrative.records.reader import read
 from narrative.records.records import Records
 from narrative.runtime.errors import InputError

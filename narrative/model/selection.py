@@ -1,22 +1,26 @@
 """Which deaths and which learners a training run uses."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 
-from narrative.ensemble.encoder import Encoder
-from narrative.ensemble.model import ALL, Model
-from narrative.ensemble.part import INHERITED
-from narrative.learners.base import UNDETERMINED, Learner
-from narrative.learners.registry import learner_class
+from narrative.features.encoder import Encoder
+from narrative.learners.base import Classifier
+from narrative.learners.contracts import UNDETERMINED
+from narrative.learners.registry import ENSEMBLE, learner_class
 from narrative.learners.settings import Settings
+from narrative.model.adaptation import reads_narratives
+from narrative.model.model import Model
+from narrative.model.routing import ALL
 from narrative.records.records import MODULES, Records
 from narrative.runtime.arrays import Flags
-from narrative.runtime.errors import InputError
+from narrative.runtime.errors import InputError, option
 
 log = logging.getLogger(__name__)
 
 LEAST_DEATHS = 10
+INHERITED = "inherited"  # the learner that reads an earlier model's verdicts
 
 
 def is_labelled(records: Records) -> Flags:
@@ -30,7 +34,7 @@ def labelled_by_module(records: Records) -> dict[str, Records]:
     if not len(records):
         raise InputError(
             "No death has a cause to learn from. Add a column named `cause`, or name the column "
-            "that holds the causes with --label."
+            f"that holds the causes with {option('label')}."
         )
     groups = {ALL: records}
     if (records.modules != "").any():
@@ -44,12 +48,12 @@ def labelled_by_module(records: Records) -> dict[str, Records]:
             log.warning("%d deaths with no module train the %s causes.", strays.sum(), stated[0])
         modules[strays] = stated[0]
         groups = {module: records.take(modules == module) for module in stated}
-    lacks = {module: _lack(module, own) for module, own in groups.items()}
+    lacks = {module: _lack(module, deaths) for module, deaths in groups.items()}
     if all(lacks.values()):
         raise InputError(lacks[max(groups, key=lambda module: len(groups[module]))])
     for module in filter(lacks.get, groups):
         log.warning("No %s sub-model is trained. %s", module, lacks[module])
-    return {module: own for module, own in groups.items() if not lacks[module]}
+    return {module: deaths for module, deaths in groups.items() if not lacks[module]}
 
 
 def _lack(module: str, records: Records) -> str:
@@ -69,43 +73,49 @@ def _lack(module: str, records: Records) -> str:
 
 
 def wanted_learners(method: str, settings: Settings, source: Model | None) -> list[str]:
-    wanted = list(dict.fromkeys(settings.learners)) if method == "ensemble" else [method]
-    if source is None and INHERITED in wanted:
-        raise InputError("The inherited learner needs an earlier model. Name one with --from.")
-    if source and not any(part.stacked and part.text_learners for part in source.parts.values()):
-        raise InputError("--from needs a model that reads narratives, such as phmrc.")
-    if source and method not in ("ensemble", INHERITED):
-        raise InputError(f"--from adapts an ensemble, not {method}. Leave out one of the options.")
-    kinds = {name: learner_class(name) for name in wanted}
-    if method == "ensemble" and (unfit := [n for n, kind in kinds.items() if not kind.individual]):
-        raise InputError(f"{unfit[0]} gives no cause for a death. Take it out of `learners`.")
-    return list(dict.fromkeys([*wanted, INHERITED])) if source else wanted
+    wanted = list(dict.fromkeys(settings.learners)) if method == ENSEMBLE else [method]
+    for name in wanted:
+        if not issubclass(learner_class(name), Classifier) and method == ENSEMBLE:
+            raise InputError(f"{name} gives no cause for a death. Take it out of `learners`.")
+    if source is None:
+        if INHERITED in wanted:
+            raise InputError(
+                f"The inherited learner needs an earlier model. Name one with {option('source')}."
+            )
+        return wanted
+    if not any(map(reads_narratives, source.submodels.values())):
+        raise InputError(f"Give {option('source')} a model that reads narratives, such as phmrc.")
+    if method not in (ENSEMBLE, INHERITED):
+        raise InputError(
+            f"Only an ensemble is adapted, not {method}. Leave out {option('source')} or "
+            f"{option('method')}."
+        )
+    return list(dict.fromkeys([*wanted, INHERITED]))
 
 
 def choose_learners(
     method: str, wanted: list[str], module: str, records: Records, encoder: Encoder
-) -> dict[str, type[Learner]]:
+) -> list[str]:
     """Those of the wanted learners that the data can feed."""
-    has_answers = bool(encoder.rules and encoder.rules.names)
-    has_answers = has_answers and records.answered().sum() >= LEAST_DEATHS
-    vocabulary = encoder.vocabulary
-    told = vocabulary.informative(vocabulary.encode(records.narratives)).sum() if vocabulary else 0
-    has_text = told >= (LEAST_DEATHS if has_answers else 1)
+    has_answers = bool(encoder.items) and records.answered().sum() >= LEAST_DEATHS
+    informative = replace(encoder, rules=None).encode(records).informative.sum()
+    has_text = informative >= (LEAST_DEATHS if has_answers else 1)
     kinds = {name: learner_class(name) for name in wanted}
-    chosen = {
-        name: kind
+    chosen = [
+        name
         for name, kind in kinds.items()
         if (has_text or not kind.reads_text) and (has_answers or not kind.reads_answers)
-    }
+    ]
     if chosen:
         return chosen
     deaths = "the deaths" if module == ALL else f"the {module} deaths"
     if has_text or not any(kind.reads_text for kind in kinds.values()):
-        lack = f"answers, and too few of {deaths} have any. Add them with --join or --symptoms"
+        lack = f"answers, and too few of {deaths} have any"
+        remedy = f"Add them with {option('join')} or {option('symptoms')}"
     elif any(records.narratives):
-        lack = (
-            f"words that recur, and {deaths} share none. Add deaths, or lower text.min_narratives"
-        )
+        lack = f"words that recur, and {deaths} share none"
+        remedy = "Add deaths, or lower text.min_narratives"
     else:
-        lack = f"narratives, and {deaths} have none. Name their column with --text"
-    raise InputError(f"The {method} method needs {lack}, or choose another --method.")
+        lack = f"narratives, and {deaths} have none"
+        remedy = f"Name their column with {option('text')}"
+    raise InputError(f"The {method} method needs {lack}. {remedy}, or choose another method.")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,14 @@ import pandas as pd
 from narrative.records.names import key
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, Strings
-from narrative.runtime.errors import InputError, listing
+from narrative.runtime.errors import InputError, listing, option
 
 log = logging.getLogger(__name__)
 
 MOST_MISSING = 0.25  # the share of a model's questions that a table may lack
 FEWEST_DEATHS = 5  # behind a threshold or a level, so that no rare text enters a model
 _DAY = 1 / 365.25
-_AGE_BANDS = {
+_AGE_BANDS: dict[str, tuple[float, float]] = {
     "under 1 day": (0, _DAY),
     "1-6 days": (_DAY, 6.99 * _DAY),
     "7-27 days": (6.99 * _DAY, 27.99 * _DAY),
@@ -33,8 +34,8 @@ _AGE_BANDS = {
     "50-64 years": (50, 65),
     "65 years or more": (65, 200),
 }
-_OWN_SEX = {"g1_05", "g1_05_s1", "male", "female", "i019a", "i019b", "sex_m", "sex_f"}
-_OWN_AGE = {"g1_07a", "elder", "i022a"}
+_SEX_ITEMS = {"g1_05", "g1_05_s1", "male", "female", "i019a", "i019b", "sex_m", "sex_f"}
+_AGE_ITEMS = {"g1_07a", "elder", "i022a"}
 _KIND_NAMES = {"answers": "yes/no answers", "quantities": "numbers", "choices": "categories"}
 
 
@@ -47,7 +48,7 @@ class ItemRules:
     levels: dict[str, list[str]] = field(default_factory=dict)
     scales: dict[str, list[float]] = field(default_factory=dict)  # values at even steps of 0..1
     sexes: list[str] = field(default_factory=list)
-    age_bands: list[str] = field(default_factory=list)
+    age_bands: dict[str, tuple[float, float]] = field(default_factory=dict)  # from, and below
     questions: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -71,12 +72,12 @@ class ItemRules:
         levels = {str(name): _levels(column) for name, column in records.choices.items()}
         if not (answers or any(cutoffs.values()) or any(levels.values())):
             return cls([])
-        own = set(map(key, answers))
-        sexes = {"female", "male"} <= set(records.sexes) and not own & _OWN_SEX
-        bands = _in_bands(records.ages, list(_AGE_BANDS)) == 1
+        asked = set(map(key, answers))
+        sexes = {"female", "male"} <= set(records.sexes) and not asked & _SEX_ITEMS
+        bands = _in_bands(records.ages, _AGE_BANDS) == 1
         used = (bands.sum(axis=0) >= FEWEST_DEATHS) & ~bands.all(axis=0)
         # PHMRC's one age item says little, so bands join it where a joined file gives the ages.
-        used &= not own & (_OWN_AGE - {"g1_07a"})
+        used &= not asked & (_AGE_ITEMS - {"g1_07a"})
         sources = {*answers, *numbers, *(name for name in levels if levels[name])}
         return cls(
             answers,
@@ -84,7 +85,7 @@ class ItemRules:
             {name: found for name, found in levels.items() if found},
             {name: _scale(column) for name, column in numbers.items()},
             ["female", "male"] if sexes else [],
-            [band for band, kept in zip(_AGE_BANDS, used, strict=True) if kept],
+            {band: _AGE_BANDS[band] for band in compress(_AGE_BANDS, used)},
             {name: words for name, words in records.questions.items() if name in sources},
         )
 
@@ -178,8 +179,8 @@ class ItemRules:
         if unread := [name for name in unread if name not in self.answers]:
             raise InputError(
                 f"The model uses the numbers or categories in {listing(unread, 6)}, which the "
-                "table has but which were not read. Give the --symptoms (in Python, symptoms=) "
-                "that the model was trained with."
+                "table has but which were not read. Give "
+                f"{option('symptoms')} as it was when the model was trained."
             )
         if not records.answered().any():
             return
@@ -189,8 +190,7 @@ class ItemRules:
             raise InputError(
                 f"The table lacks {len(lacking)} of the {len(self.columns)} items that the model "
                 f"uses ({listing(lacking, 6)}). Give it the questionnaire that the model was "
-                "trained on, with the same --join, --symptoms, --no-hce and --word-items, or "
-                "train a model on this one."
+                "trained on, read with the same options, or train a model on this one."
             )
         elif lacking:
             _warn_once(
@@ -209,7 +209,7 @@ class ItemRules:
         return cls(**fields)
 
 
-_ORDERED = ("cutoffs", "levels", "scales")
+_ORDERED = ("cutoffs", "levels", "scales", "age_bands")
 
 
 @cache
@@ -284,7 +284,7 @@ def _has_levels(column: Strings, levels: list[str]) -> Floats:
     return np.array(rows, dtype=np.float32).reshape(len(texts), len(levels))[codes]
 
 
-def _in_bands(ages: Floats, bands: list[str]) -> Floats:
-    low, high = np.array([_AGE_BANDS[band] for band in bands]).reshape(-1, 2).T
+def _in_bands(ages: Floats, bands: Mapping[str, tuple[float, float]]) -> Floats:
+    low, high = np.array(list(bands.values())).reshape(-1, 2).T
     ages = ages[:, None]
     return np.where(np.isnan(ages), np.nan, (low <= ages) & (ages < high))

@@ -6,10 +6,10 @@ plain classifier that leans on nothing which differs between sites.
 
 import numpy as np
 
-from narrative.learners.answers import cause_means, discriminant
+from narrative.features.inputs import PROFILE_SIZE, Inputs
+from narrative.learners.answers import REGULARISATION, Regularisation, cause_means, discriminant
 from narrative.learners.base import Task
 from narrative.learners.cues import cue_features, cue_table
-from narrative.learners.inputs import PROFILE_SIZE, Inputs
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, Strings, batches, softmax
 
 COMMON_WORDS = 200
@@ -39,7 +39,7 @@ def _present(kinds: Ints, told: Flags, answered: Flags) -> Flags:
     return np.column_stack([every, answered, told, every])[:, kinds]
 
 
-def fit_reference(task: Task, inputs: Inputs, told: Flags, labels: Ints, sites: Strings) -> Arrays:
+def fit_reference(task: Task, inputs: Inputs, labels: Ints, sites: Strings) -> Arrays:
     causes, reference = len(task.causes), Arrays()
     sizes = [PROFILE_SIZE, inputs.items.shape[1] + inputs.quantities.shape[1], 0, 0]
     if task.words:
@@ -50,7 +50,7 @@ def fit_reference(task: Task, inputs: Inputs, told: Flags, labels: Ints, sites: 
         }
         sizes[CUES:] = 2 * causes, len(reference["words"])
     kinds, values = np.repeat(np.arange(4), sizes), features(reference, inputs)
-    present = _present(kinds, told, inputs.answered)
+    present = _present(kinds, inputs.informative, inputs.answered)
     places = np.unique(sites, return_inverse=True)[1]
     pooled, spreads, means = np.zeros((3, causes, len(kinds)))
     effects = np.zeros((places.max() + 1, len(kinds)))
@@ -79,7 +79,8 @@ def fit_reference(task: Task, inputs: Inputs, told: Flags, labels: Ints, sites: 
         "covariance": residuals.T @ residuals
         + SITE_DISTRUST * (between + np.diag(np.diag(between))),
     }
-    return reference | {"kinds": kinds} | {k: own.astype(np.float32) for k, own in arrays.items()}
+    reference |= {"kinds": kinds, "regularisation": np.array(REGULARISATION)}
+    return reference | {k: own.astype(np.float32) for k, own in arrays.items()}
 
 
 def _separate(
@@ -98,16 +99,17 @@ def _separate(
     return means, effects
 
 
-def portable_proba(reference: Arrays, inputs: Inputs, told: Flags, possible: Flags) -> Floats:
+def portable_proba(reference: Arrays, inputs: Inputs, possible: Flags) -> Floats:
     """A linear discriminant on the sources that each death has."""
     kinds, result = reference["kinds"], np.empty(possible.shape)
+    told, regularisation = inputs.informative, Regularisation(*reference["regularisation"].tolist())
     cases = told + 2 * inputs.answered
     for case in np.unique(cases):
         rows = np.flatnonzero(cases == case)
         used = _present(kinds, told[rows[:1]], inputs.answered[rows[:1]])[0] & (kinds != WORDS)
         covariance = reference["covariance"][np.ix_(used, used)]
         weights, bias = discriminant(
-            reference["means"][:, used], covariance, reference["counts"][PROFILE]
+            reference["means"][:, used], covariance, reference["counts"][PROFILE], regularisation
         )
         for batch in batches(rows, _DEATHS_AT_ONCE):
             logits = features(reference, inputs.take(batch))[:, used] @ weights + bias

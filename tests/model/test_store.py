@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from narrative import csmf, read
-from narrative.ensemble.folder import load
+from narrative.model.loading import load
 from narrative.runtime.errors import InputError
 from tests.synthetic import make_deaths
 

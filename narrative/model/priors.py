@@ -31,9 +31,7 @@ def resolve_prior(prior: Prior, causes: Sequence[str]) -> Prior:
 
 def _read(path: Path) -> dict[str, float]:
     if not path.is_file():
-        raise InputError(
-            f"--prior takes training, uniform or a file, and '{path}' is none of them."
-        )
+        raise InputError(f"The prior is training, uniform or a file, and '{path}' is none of them.")
     table = read_table(path, ("cause", "fraction"))
     if "cause" not in table or ("fraction" not in table and len(table.columns) != 2):
         raise InputError(f"{path} needs the columns cause and fraction, as in csmf.csv.")

@@ -8,8 +8,8 @@ import pytest
 
 import narrative
 from narrative.cli import main
-from narrative.ensemble.model import as_records
 from narrative.explain.explainer import explain_records
+from narrative.model.model import as_records
 
 
 @pytest.fixture(scope="module")

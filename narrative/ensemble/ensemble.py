@@ -1,0 +1,89 @@
+"""Base learners with their meta-learners."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from narrative.ensemble.stack import apply_stack, fit_stack
+from narrative.features.inputs import Inputs
+from narrative.learners.base import Classifier
+from narrative.runtime.arrays import Arrays, Flags, Floats, Ints
+
+Team = tuple[str, ...]  # learners that share a meta-learner
+Votes = Mapping[str, Floats]  # each learner's raw probabilities
+
+
+def team_key(team: Sequence[str]) -> str:
+    return "+".join(sorted(team))
+
+
+@dataclass
+class Ensemble:
+    """There is a meta-learner for the narrative, one for the answers and one for both, so a death
+    with one source gets what a model trained on that source would give."""
+
+    learners: dict[str, Classifier]
+    stacks: dict[str, Arrays] = field(default_factory=dict)  # by `team_key`
+
+    @property
+    def narrative_team(self) -> Team:
+        return tuple(name for name, learner in self.learners.items() if not learner.reads_answers)
+
+    @property
+    def answer_team(self) -> Team:
+        return tuple(name for name, learner in self.learners.items() if not learner.reads_text)
+
+    @property
+    def original_team(self) -> Team:
+        """The learners that can read words which the vocabulary lacks."""
+        return tuple(name for name in self.narrative_team if self.learners[name].reads_original)
+
+    def teams(self, inputs: Inputs) -> Iterator[tuple[Team, Ints]]:
+        """Group deaths by the learners that have something to read about them."""
+        everyone, answered = tuple(self.learners), inputs.answered
+        only_original = ~answered & inputs.unread & bool(self.original_team)
+        cases = [
+            (self.narrative_team or everyone, ~answered & ~only_original),
+            (self.answer_team or everyone, answered & ~inputs.informative),
+            (everyone, answered & inputs.informative),
+            (self.original_team, only_original),
+        ]
+        for team, deaths in cases:
+            if deaths.any():
+                yield team, np.flatnonzero(deaths)
+
+    def votes(self, inputs: Inputs, names: Sequence[str]) -> dict[str, Floats]:
+        return {name: self.learners[name].predict_proba(inputs) for name in names}
+
+    def verdict(self, team: Sequence[str], votes: Votes, possible: Flags) -> Floats:
+        """Calibrated probabilities from one team's votes."""
+        ordered = [votes[name] for name in sorted(team)]
+        return apply_stack(self.stacks[team_key(team)], ordered, possible)
+
+    def combine(self, inputs: Inputs, votes: Votes, possible: Flags) -> Floats:
+        """Calibrated probabilities, each death's from the votes of its own team."""
+        result = np.empty(possible.shape)
+        for team, rows in self.teams(inputs):
+            team_votes = {name: votes[name][rows] for name in team}
+            result[rows] = self.verdict(team, team_votes, possible[rows])
+        return result
+
+    def predict_proba(self, inputs: Inputs, possible: Flags) -> Floats:
+        """The same, asking each learner only about the deaths that need it."""
+        result = np.empty(possible.shape)
+        for team, rows in self.teams(inputs):
+            deaths = inputs if len(rows) == len(inputs) else inputs.take(rows)
+            result[rows] = self.verdict(team, self.votes(deaths, team), possible[rows])
+        return result
+
+    def fit_stacks(self, inputs: Inputs, votes: Votes, labels: Ints, possible: Flags) -> None:
+        """Fit a meta-learner for each team and each lone learner, on out-of-fold votes."""
+        teams = [self.narrative_team, self.answer_team, self.original_team, tuple(self.learners)]
+        teams += [(name,) for name in self.learners]
+        for team in filter(None, dict.fromkeys(teams)):
+            rows = np.arange(len(labels))
+            if any(self.learners[name].reads_answers for name in team):
+                rows = np.flatnonzero(inputs.answered)
+            ordered = [votes[name][rows] for name in sorted(team)]
+            self.stacks[team_key(team)] = fit_stack(ordered, labels[rows], possible[rows])

@@ -1,0 +1,1 @@
+"""A model of any method: routing by module, the card, the store and its migrations."""

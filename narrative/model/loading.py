@@ -1,0 +1,85 @@
+"""Open a model folder, or a built-in model by its name."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from narrative.causes.lists import cause_list
+from narrative.features.encoder import Encoder
+from narrative.features.items import ItemRules
+from narrative.model.migrations import migrated
+from narrative.model.model import Model
+from narrative.model.published import ExpertSubModel, PublishedSubModel
+from narrative.model.routing import ALL
+from narrative.model.stacked import StackedSubModel
+from narrative.model.store import INDEX, read_folder
+from narrative.runtime.errors import InputError, option, suggestion
+from narrative.text.vocabulary import Vocabulary
+
+SHIPPED = "phmrc"
+# Each expert model's name, and that of its cause list.
+EXPERT = {"interva4": "interva4", "interva5": "interva5", "insilicova": "interva5"}
+_KINDS = {"stacked": StackedSubModel.unpack, "published": PublishedSubModel.unpack}
+
+
+def load(
+    model: str | Path = SHIPPED,
+    hiv: str | None = None,
+    malaria: str | None = None,
+    probbase: str | Path | None = None,
+) -> Model:
+    """Open a model.
+
+    Args:
+        model: A model folder, or the name of a built-in model.
+        hiv: For InterVA, the prevalence of HIV: "h" (high), "l" (low) or "v" (very low).
+        malaria: The same for malaria.
+        probbase: For an expert model, a probbase file to use in place of the published one.
+
+    Example:
+        >>> narrative.load().predict(["He fell into the river and drowned."])
+    """
+    folder, built_in = Path(model), [SHIPPED, *EXPERT]
+    if model in built_in and (folder / INDEX).exists():
+        raise InputError(
+            f"'{model}' names both a built-in model and a model folder here. Write ./{model} for "
+            "the folder, or rename the folder to use the built-in model."
+        )
+    if model in EXPERT:
+        return _expert(str(model), hiv, malaria, Path(probbase) if probbase else None)
+    for name, given in {"hiv": hiv, "malaria": malaria, "probbase": probbase}.items():
+        if given:
+            raise InputError(
+                f"Only the expert models, such as interva5, take {option(name)}. Leave it out, or "
+                "choose one of them."
+            )
+    if model == SHIPPED:
+        return _from_folder(Path(str(files("narrative.models") / SHIPPED)))
+    if not folder.is_dir():
+        hint = suggestion(str(model), built_in)
+        raise InputError(f"'{model}' is neither a model folder nor a built-in model. {hint}")
+    return _from_folder(folder)
+
+
+def _from_folder(folder: Path) -> Model:
+    stored = migrated(read_folder(folder))
+    vocabulary = Vocabulary.from_json(stored.vocabulary) if stored.vocabulary else None
+    submodels = {
+        module: _KINDS[description["kind"]](description, stored.arrays[module], vocabulary)
+        for module, description in stored.index["submodels"].items()
+    }
+    vectors = stored.common.get("vectors")
+    model = Model(stored.index["method"], submodels, vectors, stored.index["facts"])
+    model.fingerprint = stored.checksum
+    return model
+
+
+def _expert(name: str, hiv: str | None, malaria: str | None, probbase: Path | None) -> Model:
+    from narrative.learners.expert.builtin import expert_learner
+
+    learner, known = expert_learner(name, hiv, malaria, probbase), cause_list(EXPERT[name])
+    causes = tuple(known[cause] for cause in learner.task.causes)
+    encoder = Encoder(None, ItemRules.of_names(learner.task.items, learner.questions))
+    submodel = ExpertSubModel(causes, np.zeros(len(causes), dtype=int), encoder, name, learner)
+    return Model(name, {ALL: submodel}, storable=False)
