@@ -69,21 +69,23 @@ class Ensemble:
             result[rows] = self.verdict(team, team_votes, possible[rows])
         return result
 
-    def predict_proba(self, inputs: Inputs, possible: Flags) -> Floats:
-        """The same, asking each learner only about the deaths that need it."""
-        result = np.empty(possible.shape)
-        for team, rows in self.teams(inputs):
-            deaths = inputs if len(rows) == len(inputs) else inputs.take(rows)
-            result[rows] = self.verdict(team, self.votes(deaths, team), possible[rows])
-        return result
+    def fit_stacks(
+        self,
+        inputs: Inputs,
+        votes: Votes,
+        labels: Ints,
+        possible: Flags,
+        possible_unanswered: Flags,
+    ) -> None:
+        """Fit a meta-learner for each team and each lone learner, on out-of-fold votes.
 
-    def fit_stacks(self, inputs: Inputs, votes: Votes, labels: Ints, possible: Flags) -> None:
-        """Fit a meta-learner for each team and each lone learner, on out-of-fold votes."""
+        `possible_unanswered` has the causes that each death could have if it had no answers.
+        """
         teams = [self.narrative_team, self.answer_team, self.original_team, tuple(self.learners)]
         teams += [(name,) for name in self.learners]
         for team in filter(None, dict.fromkeys(teams)):
-            rows = np.arange(len(labels))
+            rows, allowed = np.arange(len(labels)), possible_unanswered
             if any(self.learners[name].reads_answers for name in team):
-                rows = np.flatnonzero(inputs.answered)
+                rows, allowed = np.flatnonzero(inputs.answered), possible
             ordered = [votes[name][rows] for name in sorted(team)]
-            self.stacks[team_key(team)] = fit_stack(ordered, labels[rows], possible[rows])
+            self.stacks[team_key(team)] = fit_stack(ordered, labels[rows], allowed[rows])

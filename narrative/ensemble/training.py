@@ -9,7 +9,9 @@ import numpy as np
 from narrative.causes.matching import describe_all
 from narrative.ensemble.ensemble import Ensemble
 from narrative.ensemble.folds import Fitted, TrainingData, assign_folds, fit_learners
+from narrative.features.answers import AnswerEncoder
 from narrative.features.encoder import Encoder
+from narrative.features.hiding import with_findings_hidden
 from narrative.features.items import ItemRules
 from narrative.learners.base import Task
 from narrative.learners.registry import is_published, learner_class
@@ -18,6 +20,7 @@ from narrative.model.adaptation import carried_over, earlier_submodels, extend_v
 from narrative.model.model import History, Model
 from narrative.model.published import PublishedSubModel
 from narrative.model.reference import fit_reference
+from narrative.model.restrictions import DECIDING_FINDINGS, Restrictions, fit_evidence
 from narrative.model.selection import choose_learners, labelled_by_module, wanted_learners
 from narrative.model.stacked import StackedSubModel
 from narrative.model.submodel import SubModel
@@ -81,7 +84,7 @@ def _fit_published(
 ) -> Model:
     encoders, data = {}, {}
     for module, records in modules.items():
-        encoders[module] = Encoder.of(None, ItemRules.fit(records))
+        encoders[module] = Encoder.of(None, AnswerEncoder(ItemRules.fit(records)))
         learners = choose_learners(method, [method], module, records, encoders[module])
         data[module] = _training_data(records, encoders[module], learners, settings)
     model = Model(method, {})
@@ -105,12 +108,15 @@ def _fit_stacked(
     vocabulary, vectors = _fit_text(modules, wanted, settings, source)
     submodels, data = {}, {}
     for module, records in modules.items():
-        rules = ItemRules.fit(records)
-        learners = choose_learners(method, wanted, module, records, Encoder.of(vocabulary, rules))
+        answers = AnswerEncoder.fit(
+            records, settings.answers.findings, settings.answers.other_columns
+        )
+        learners = choose_learners(method, wanted, module, records, Encoder.of(vocabulary, answers))
         kinds = [learner_class(name) for name in learners]
         encoder = Encoder.of(
             vocabulary if any(kind.reads_text for kind in kinds) else None,
-            rules if any(kind.reads_answers for kind in kinds) else None,
+            answers if any(kind.reads_answers for kind in kinds) else None,
+            DECIDING_FINDINGS,
         )
         rows = _training_data(records, encoder, learners, settings)
         submodel = submodels[module] = StackedSubModel(*_basics(rows, encoder), Ensemble({}))
@@ -118,17 +124,20 @@ def _fit_stacked(
             submodel.earlier = earlier_submodels(source, records, module)
         inherited = tuple(name for earlier in submodel.earlier.values() for name in earlier.causes)
         task = replace(rows.task, inherited=inherited, vectors=vectors)
-        inputs = submodel.with_inherited(rows.inputs)
+        inputs = rows.inputs
+        submodel.evidence = fit_evidence(submodel.cause_facts, encoder, inputs, rows.labels)
+        submodel.reference = fit_reference(task, inputs, rows.labels, records.sites)
+        if encoder.answers:
+            hiding = settings.answers.hiding
+            inputs = with_findings_hidden(inputs, records, answers, hiding, settings.seed)
+        inputs = submodel.with_inherited(inputs)
         for kind in kinds:
             task = kind.prepare(task, inputs, compute)
         data[module] = replace(rows, task=task, inputs=inputs)
 
     model = Model(method, dict[str, SubModel](submodels), vectors)
     for module, fitted in fit_learners(data, compute, work, cross_validate=True).items():
-        submodel, rows = submodels[module], data[module]
-        model.history[module] = _stack(submodel, rows, fitted)
-        sites = modules[module].sites
-        submodel.reference = fit_reference(rows.task, rows.inputs, rows.labels, sites)
+        model.history[module] = _stack(submodels[module], data[module], fitted)
     return model
 
 
@@ -155,7 +164,10 @@ def _stack(submodel: StackedSubModel, data: TrainingData, fitted: dict[str, Fitt
     learners: dict[str, Any] = {name: result.learner for name, result in fitted.items()}
     votes = {name: result.votes for name, result in fitted.items()}
     ensemble, possible = Ensemble(learners), submodel.possible(data.inputs)
-    ensemble.fit_stacks(data.inputs, votes, data.labels, possible)
+    # The evidence was learned from these very deaths, so the meta-learners must not lean on it.
+    limits = Restrictions(submodel.cause_facts, submodel.encoder)
+    allowed = limits.possible(data.inputs), limits.possible(data.inputs, trust_answers=False)
+    ensemble.fit_stacks(data.inputs, votes, data.labels, *allowed)
     submodel.ensemble = ensemble
     calibrated = {name: ensemble.verdict([name], votes, possible) for name in votes}
     calibrated["ensemble"] = ensemble.combine(data.inputs, votes, possible)

@@ -6,11 +6,12 @@ from itertools import chain
 
 import numpy as np
 
-from narrative.explain.answers import given_answers
+from narrative.explain.answers import AnswerVariants, given_answers
 from narrative.explain.explanation import Answer, Explanation, Fit, Word
 from narrative.explain.surrogate import Surrogate, fit_surrogate
-from narrative.explain.variants import AnswerVariants, WordVariants
+from narrative.explain.variants import WordVariants
 from narrative.explain.verdicts import Opinions, ScoredDeaths, check_explainable, chunks
+from narrative.features.provenance import questions_behind
 from narrative.model.model import Model
 from narrative.model.submodel import Rescorer
 from narrative.records.names import key
@@ -73,16 +74,19 @@ def _words(death: Opinions, seed: int) -> dict[str, object]:
 
 
 def _answers(death: Opinions, records: Records, row: int, seed: int) -> dict[str, object]:
-    submodel, rules = death.submodel, death.submodel.encoder.rules
+    submodel, encoder = death.submodel, death.submodel.encoder
     rescore = submodel.rescorer(death.inputs, "answers")
-    if not (rescore and rules):
+    if not (rescore and encoder.rules):
         return {}
-    variants = AnswerVariants(death.inputs, rules, submodel.fixed_questions)
+    given = given_answers(records, row)
+    layout, module = records.known_layouts()[row], records.known_modules()[row]
+    questions = questions_behind(encoder, layout, module, given)
+    variants = AnswerVariants(death.inputs, questions, submodel.fixed_questions)
     if not len(variants):
         return {}
     surrogate = _weigh(death, variants, rescore, seed)
-    given = {key(column): text for column, text in given_answers(records, row).items()}
-    wording, answers = {**records.questions, **rules.questions}, []
+    given = {key(column): text for column, text in given.items()}
+    wording, answers = {**encoder.rules.questions, **records.questions}, []
     for number, weights in _by_weight(surrogate):
         if abs(weights["weight"]) > _CLEAR * surrogate.errors[number]:
             column = variants.columns[number]

@@ -97,6 +97,7 @@ class Explanation(_Data):
     votes: list[Vote] = []
     from_narrative: Vote | None = None  # these two only when the death has both sources
     from_answers: Vote | None = None
+    reasons: list[str] = []  # the rules or knowledge that decided, in words
     conflict: bool = False  # the narrative and the answers point to different causes
 
     def to_json(self) -> str:

@@ -10,12 +10,11 @@ import numpy as np
 
 from narrative.explain.explanation import Role, Span
 from narrative.features.inputs import Inputs
-from narrative.features.items import ItemRules
 from narrative.runtime.arrays import Flags, Ints
 from narrative.text.reading import NEGATION, NEGATIVE, PUNCTUATION, SKIP, UNKNOWN
 from narrative.text.vocabulary import NEGATED, Vocabulary
 
-_STAYS = -1  # the owner of what is never taken out
+STAYS = -1  # the owner of what is never taken out
 
 
 @dataclass
@@ -38,11 +37,11 @@ class Phrase:
         self.spans.append(whole)
 
 
-def _copies(death: Inputs, count: int) -> Inputs:
+def copies_of(death: Inputs, count: int) -> Inputs:
     return death.take(np.zeros(count, dtype=np.int64))
 
 
-def _spread(variants: Flags, owners: Ints) -> Flags:
+def spread(variants: Flags, owners: Ints) -> Flags:
     """From a flag for each word or answer to one for each token, character or item."""
     return np.column_stack([variants, np.ones(len(variants), dtype=bool)])[:, owners]
 
@@ -64,8 +63,8 @@ class WordVariants:
         self.phrases: list[Phrase] = []
         self._numbers: dict[tuple[str, bool], int] = {}
         self._needs: list[int] = []  # the negation of each phrase
-        self._owners = np.full(len(self.codes.ids), _STAYS)  # the phrase of each code
-        self._letters = np.full(len(self.text), _STAYS)  # and of each character
+        self._owners = np.full(len(self.codes.ids), STAYS)  # the phrase of each code
+        self._letters = np.full(len(self.text), STAYS)  # and of each character
 
         ids, governors = self.codes.ids, vocabulary.reader.negators(self.codes)
         read = vocabulary.resolve(self.codes, governors) > 0
@@ -93,7 +92,7 @@ class WordVariants:
                 # A negation, or a word that decides how far one reaches.
                 self._add(place, start, end, Phrase(self.text[start:end], term, "negation"))
 
-    def _add(self, place: int, start: int, end: int, phrase: Phrase, needs: int = _STAYS) -> None:
+    def _add(self, place: int, start: int, end: int, phrase: Phrase, needs: int = STAYS) -> None:
         key = phrase.written.casefold(), phrase.role == "plain"
         number = self._numbers.setdefault(key, len(self))
         if number == len(self):
@@ -106,44 +105,16 @@ class WordVariants:
 
     def defined(self, variants: Flags) -> Flags:
         """A negated word is weighed only with its negation: "no fever" never counts as fever."""
-        return _spread(variants, np.array(self._needs))
+        return spread(variants, np.array(self._needs))
 
     def inputs(self, variants: Flags) -> Inputs:
-        copies = _copies(self.death, len(variants))
+        copies = copies_of(self.death, len(variants))
         codes = self.codes.take(np.zeros(len(variants), dtype=np.int64))
-        codes = codes.keep(_spread(variants, self._owners).ravel())
+        codes = codes.keep(spread(variants, self._owners).ravel())
         ids = self.vocabulary.resolve(codes, self.vocabulary.reader.negators(codes))
         tokens = replace(codes, ids=ids).keep(ids > 0)
         if not self.original:
             return replace(copies, tokens=tokens)
         letters = np.array(list(self.text), dtype=object)
-        texts = ["".join(letters[own]) for own in _spread(variants, self._letters)]
+        texts = ["".join(letters[own]) for own in spread(variants, self._letters)]
         return replace(copies, tokens=tokens, narratives=np.array(texts, dtype=object))
-
-
-class AnswerVariants:
-    """A question's items and its number are blanked together. Those in `fixed` never are."""
-
-    most: int | None = None
-
-    def __init__(self, death: Inputs, rules: ItemRules, fixed: set[str]) -> None:
-        self.death = death
-        sources = [*rules.sources, *rules.quantity_sources]
-        given = ~np.isnan(np.concatenate([death.items[0], death.quantities[0]]))
-        answered = dict.fromkeys(source for source, on in zip(sources, given, strict=True) if on)
-        self.columns = [source for source in answered if source not in fixed]
-        numbers = {column: number for number, column in enumerate(self.columns)}
-        self._owners = np.array([numbers.get(source, _STAYS) for source in sources])
-
-    def __len__(self) -> int:
-        return len(self.columns)
-
-    def defined(self, variants: Flags) -> Flags:
-        return np.ones_like(variants)
-
-    def inputs(self, variants: Flags) -> Inputs:
-        copies = _copies(self.death, len(variants))
-        items, quantities = np.hsplit(~_spread(variants, self._owners), [copies.items.shape[1]])
-        copies.items[items] = np.nan
-        copies.quantities[quantities] = np.nan
-        return copies

@@ -76,7 +76,8 @@ class Opinions:
         first = ranks[0]
         voters = sorted(name for name, took_part in found.voters.items() if took_part[row])
         votes = [self._vote(name, found.members[name][row], first) for name in voters]
-        fields = {"cause": causes[first], "top": top, "votes": votes}
+        fields: dict[str, Any] = {"cause": causes[first], "top": top, "votes": votes}
+        fields["reasons"] = found.reasons.get(row, [])
         if not (found.by_source and self.inputs.informative[row] and self.inputs.answered[row]):
             return fields
         narrative, answers = found.by_source["narrative"][row], found.by_source["answers"][row]

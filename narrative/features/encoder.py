@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from narrative.features.answers import AnswerEncoder
+from narrative.features.findings import findings_of
 from narrative.features.inputs import AGE_KNOTS, Inputs, encode_profile
 from narrative.features.items import ItemRules
 from narrative.records.records import Records
@@ -15,23 +18,34 @@ from narrative.text.vocabulary import Vocabulary
 @dataclass(frozen=True)
 class Encoder:
     vocabulary: Vocabulary | None
-    rules: ItemRules | None
+    answers: AnswerEncoder | None
     # The sub-models of one model share a vocabulary, which grows when the model is adapted. A
     # sub-model knows only the words that it was trained with, which come first.
     word_count: int = 0
+    findings: tuple[str, ...] = ()  # the columns of `Inputs.findings`
     age_knots: tuple[float, ...] = AGE_KNOTS
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary | None, rules: ItemRules | None) -> "Encoder":
-        return cls(vocabulary, rules, len(vocabulary.words) if vocabulary else 0)
+    def of(
+        cls,
+        vocabulary: Vocabulary | None,
+        answers: AnswerEncoder | None,
+        findings: tuple[str, ...] = (),
+    ) -> "Encoder":
+        return cls(vocabulary, answers, len(vocabulary.words) if vocabulary else 0, findings)
 
     @property
     def words(self) -> tuple[str, ...]:
         return self.vocabulary.words[: self.word_count] if self.vocabulary else ()
 
-    @property
+    @cached_property
     def items(self) -> tuple[str, ...]:
-        return tuple(self.rules.names) if self.rules else ()
+        return self.answers.items if self.answers else ()
+
+    @property
+    def rules(self) -> ItemRules | None:
+        """The rules for the answers that are read by their column's name."""
+        return self.answers.rules if self.answers else None
 
     def encode(self, records: Records) -> Inputs:
         return Inputs.of(
@@ -55,16 +69,22 @@ class Encoder:
         return {"tokens": tokens, "informative": informative, "unread": unread}
 
     def _answers(self, records: Records) -> dict[str, Any]:
-        if self.rules is None:
-            return {}
-        self.rules.check(records, required=self.vocabulary is None)
-        return {"items": self.rules.items(records), "quantities": self.rules.quantities(records)}
+        learned = self.answers.findings if self.answers else ()
+        values = np.zeros((len(records), 0), dtype=np.float32)
+        if names := [*learned, *self.findings]:
+            values = findings_of(records).reindex(columns=names).to_numpy(np.float32)
+        as_items, for_rules = np.hsplit(values, [len(learned)])
+        if self.answers is None:
+            return {"findings": for_rules}
+        items, quantities = self.answers.encode(records, as_items, self.vocabulary is None)
+        return {"items": items, "quantities": quantities, "findings": for_rules}
 
     def to_json(self) -> dict[str, Any]:
         """The vocabulary is stored apart, once for all sub-models."""
         return {
             "word_count": self.word_count,
-            "rules": self.rules.to_json() if self.rules else None,
+            "answers": self.answers.to_json() if self.answers else None,
+            "findings": self.findings,
             "age_knots": self.age_knots,
         }
 
@@ -72,7 +92,8 @@ class Encoder:
     def from_json(cls, data: Mapping[str, Any], vocabulary: Vocabulary | None) -> "Encoder":
         return cls(
             vocabulary if data["word_count"] else None,
-            ItemRules.from_json(data["rules"]) if data["rules"] else None,
+            AnswerEncoder.from_json(data["answers"]) if data["answers"] else None,
             data["word_count"],
+            tuple(data["findings"]),
             tuple(data["age_knots"]),
         )

@@ -115,10 +115,6 @@ class ItemRules:
         return [source for source, _ in self._described()]
 
     @property
-    def quantity_sources(self) -> list[str]:
-        return list(self.scales)
-
-    @property
     def columns(self) -> list[str]:
         """The answer columns that the rules read."""
         return [*self.answers, *self.scales, *self.levels]
@@ -185,7 +181,7 @@ class ItemRules:
         if not records.answered().any():
             return
         if len(lacking) == len(self.columns) and not required:
-            _warn_once("The model knows none of the table's answer columns, and uses none.")
+            warn_once("The model knows none of the table's answer columns, and uses none.")
         elif len(lacking) > MOST_MISSING * len(self.columns):
             raise InputError(
                 f"The table lacks {len(lacking)} of the {len(self.columns)} items that the model "
@@ -193,7 +189,7 @@ class ItemRules:
                 "trained on, read with the same options, or train a model on this one."
             )
         elif lacking:
-            _warn_once(
+            warn_once(
                 f"The table lacks {len(lacking)} of the model's {len(self.columns)} items, which "
                 f"count as missing: {listing(lacking, 6)}."
             )
@@ -213,7 +209,7 @@ _ORDERED = ("cutoffs", "levels", "scales", "age_bands")
 
 
 @cache
-def _warn_once(message: str) -> None:
+def warn_once(message: str) -> None:
     log.warning(message)
 
 
@@ -241,7 +237,7 @@ def _restates_cause(name: str, yes: Any, causes: Strings) -> bool:
     named = cause and f"_{key(name)}".endswith(f"_{key(cause)}")
     prefix = key(name).removesuffix(key(cause))
     if named and prefix in ("", "is_", "died_of_") and np.array_equal(yes, causes == cause):
-        _warn_once(f"The column '{name}' restates the cause {cause}, so it is not used.")
+        warn_once(f"The column '{name}' restates the cause {cause}, so it is not used.")
         return True
     return False
 

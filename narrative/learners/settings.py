@@ -19,6 +19,12 @@ from narrative.runtime.section import Section
 from narrative.text.settings import TextSettings, VectorSettings
 
 
+class AnswerSettings(Section):
+    findings: bool = True  # read a known questionnaire through its findings
+    other_columns: bool = True  # and also the answers that no finding covers
+    hiding: Annotated[float, Field(ge=0, le=1)] = 0.3
+
+
 class Settings(Section):
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     folds: Annotated[int, Field(ge=2)] = 4
@@ -29,6 +35,7 @@ class Settings(Section):
     accelerator: Literal["auto", "cpu", "gpu"] = "auto"
     devices: PositiveInt = 1
     text: TextSettings = Field(default_factory=TextSettings)
+    answers: AnswerSettings = Field(default_factory=AnswerSettings)
     vectors: VectorSettings = Field(default_factory=VectorSettings)
     network: NetworkSettings = Field(default_factory=NetworkSettings)
     perceptron: PerceptronSettings = Field(default_factory=PerceptronSettings)

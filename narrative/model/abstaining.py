@@ -18,7 +18,7 @@ def abstain(scores: Scores, silent: Flags, inputs: Inputs, encoder: Encoder) -> 
     lacks = []
     if encoder.vocabulary:
         lacks.append("the narrative is blank or says nothing about the death")
-    if encoder.rules:
+    if encoder.answers:
         lacks.append("none of the model's questions is answered")
     statuses, notes = scores.statuses.copy(), scores.notes.copy()
     statuses[silent] = NO_INFORMATION

@@ -50,8 +50,8 @@ def _text_only(submodel: SubModel) -> StackedSubModel:
     whole, team = submodel.ensemble, submodel.ensemble.narrative_team
     stacks = {team_key(team): whole.stacks[team_key(team)]}
     ensemble = Ensemble({name: whole.learners[name] for name in team}, stacks)
-    encoder = replace(submodel.encoder, rules=None)
-    return replace(submodel, encoder=encoder, ensemble=ensemble, reference={})
+    encoder = replace(submodel.encoder, answers=None)
+    return replace(submodel, encoder=encoder, ensemble=ensemble, reference={}, evidence={})
 
 
 def extend_vectors(vectors: Floats, size: int, seed: int) -> Floats:

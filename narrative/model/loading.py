@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from narrative.causes.lists import cause_list
+from narrative.features.answers import AnswerEncoder
 from narrative.features.encoder import Encoder
 from narrative.features.items import ItemRules
 from narrative.model.migrations import migrated
@@ -80,6 +81,8 @@ def _expert(name: str, hiv: str | None, malaria: str | None, probbase: Path | No
 
     learner, known = expert_learner(name, hiv, malaria, probbase), cause_list(EXPERT[name])
     causes = tuple(known[cause] for cause in learner.task.causes)
-    encoder = Encoder(None, ItemRules.of_names(learner.task.items, learner.questions))
+    encoder = Encoder(
+        None, AnswerEncoder(ItemRules.of_names(learner.task.items, learner.questions))
+    )
     submodel = ExpertSubModel(causes, np.zeros(len(causes), dtype=int), encoder, name, learner)
     return Model(name, {ALL: submodel}, storable=False)

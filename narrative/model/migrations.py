@@ -91,9 +91,7 @@ def _from_format_1(stored: Stored) -> Stored:
 
 
 def _submodel(part: Description, old: Arrays) -> tuple[Description, Arrays]:
-    rules, arrays, learners = part["rules"], Arrays(), {}
-    if rules:
-        rules = rules | {"age_bands": [[band, _AGE_BANDS[band]] for band in rules["age_bands"]]}
+    arrays, learners = Arrays(), {}
     for name in part["learners"]:
         learners[name] = {
             path.split(".")[-1]: reduce(dict.__getitem__, path.split("."), part["settings"])
@@ -107,7 +105,7 @@ def _submodel(part: Description, old: Arrays) -> tuple[Description, Arrays]:
         "kind": "stacked" if part["teams"] else "published",
         "causes": [_cause(known).to_json() for known in describe_all(part["causes"])],
         "counts": part["counts"],
-        "encoder": {"word_count": part["words"], "rules": rules, "age_knots": _AGE_KNOTS},
+        "encoder": _encoder(part),
         "learners": learners,
     }
     if not part["teams"]:
@@ -123,6 +121,19 @@ def _submodel(part: Description, old: Arrays) -> tuple[Description, Arrays]:
         earlier[module], source_arrays = _submodel(source, within(f"source/{module}", old))
         arrays |= nested(f"earlier/{module}", source_arrays)
     return description | {"teams": part["teams"], "earlier": earlier}, arrays
+
+
+def _encoder(part: Description) -> Description:
+    answers = None
+    if rules := part["rules"]:
+        bands = [[band, _AGE_BANDS[band]] for band in rules["age_bands"]]
+        answers = {"rules": rules | {"age_bands": bands}, "findings": [], "forms": []}
+    return {
+        "word_count": part["words"],
+        "answers": answers,
+        "findings": [],
+        "age_knots": _AGE_KNOTS,
+    }
 
 
 def _cause(known: Cause) -> Cause:

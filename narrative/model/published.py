@@ -10,7 +10,7 @@ from narrative.learners.expert.table import ProbbaseMethod
 from narrative.learners.published import PublishedMethod
 from narrative.model.abstaining import abstain
 from narrative.model.packing import Description, pack_common, unpack_common
-from narrative.model.restrictions import possible_causes
+from narrative.model.restrictions import Restrictions
 from narrative.model.submodel import Breakdown, Rescorer, Source, SubModel
 from narrative.records.records import Records
 from narrative.runtime.arrays import Arrays, Floats, normalise
@@ -63,7 +63,8 @@ class PublishedSubModel(SubModel):
         return self.method.score(inputs)
 
     def score(self, inputs: Inputs) -> Scores:
-        scores, possible = self._method_scores(inputs), possible_causes(self.cause_facts, inputs)
+        scores = self._method_scores(inputs)
+        possible = Restrictions(self.cause_facts, self.encoder).possible(inputs)
         allowed = normalise((scores.probabilities.astype(float) + _TRACE) * possible)
         scores = replace(scores, probabilities=allowed)
         return abstain(scores, ~inputs.answered, inputs, self.encoder)

@@ -98,7 +98,7 @@ def choose_learners(
 ) -> list[str]:
     """Those of the wanted learners that the data can feed."""
     has_answers = bool(encoder.items) and records.answered().sum() >= LEAST_DEATHS
-    informative = replace(encoder, rules=None).encode(records).informative.sum()
+    informative = replace(encoder, answers=None).encode(records).informative.sum()
     has_text = informative >= (LEAST_DEATHS if has_answers else 1)
     kinds = {name: learner_class(name) for name in wanted}
     chosen = [

@@ -5,16 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from narrative.ensemble.ensemble import Ensemble, Team
+from narrative.ensemble.ensemble import Ensemble, Team, Votes
 from narrative.features.inputs import Inputs
 from narrative.learners.base import Learner
 from narrative.learners.contracts import Scores
 from narrative.model.abstaining import abstain
 from narrative.model.packing import Description, pack_common, unpack_common
-from narrative.model.restrictions import possible_causes
+from narrative.model.restrictions import Restrictions
 from narrative.model.submodel import Breakdown, Rescorer, Source, SubModel
-from narrative.runtime.arrays import Arrays, Flags, Floats, nested, normalise, within
+from narrative.runtime.arrays import (
+    Arrays,
+    Flags,
+    Floats,
+    Strings,
+    nested,
+    normalise,
+    strings,
+    within,
+)
 from narrative.text.vocabulary import Vocabulary
+
+CONTRADICTION = 0.8  # of the narrative's probability on causes that an answer rules out
 
 
 @dataclass(eq=False)
@@ -23,14 +34,19 @@ class StackedSubModel(SubModel):
 
     ensemble: Ensemble
     reference: Arrays = field(default_factory=dict)  # see `reference.py`
+    evidence: Arrays = field(default_factory=dict)  # see `restrictions.py`
     earlier: dict[str, "StackedSubModel"] = field(default_factory=dict)  # see `adaptation.py`
 
     @property
     def learners(self) -> dict[str, Learner]:
         return dict(self.ensemble.learners)
 
+    @property
+    def restrictions(self) -> Restrictions:
+        return Restrictions(self.cause_facts, self.encoder, self.evidence)
+
     def possible(self, inputs: Inputs) -> Flags:
-        return possible_causes(self.cause_facts, inputs)
+        return self.restrictions.possible(inputs)
 
     def with_inherited(self, inputs: Inputs) -> Inputs:
         """Add the verdicts of the earlier models, for the learner that reads them."""
@@ -46,11 +62,46 @@ class StackedSubModel(SubModel):
         return replace(inputs, inherited=normalise(np.hstack(verdicts)))
 
     def score(self, inputs: Inputs) -> Scores:
-        found = self.ensemble.predict_proba(self.with_inherited(inputs), self.possible(inputs))
+        ensemble, possible = self.ensemble, self.possible(inputs)
+        scores = Scores.coded(np.empty(possible.shape))
+        for team, rows in ensemble.teams(inputs):
+            deaths = inputs if len(rows) == len(inputs) else inputs.take(rows)
+            votes = ensemble.votes(self.with_inherited(deaths), team)
+            scores.probabilities[rows] = ensemble.verdict(team, votes, possible[rows])
+            if ensemble.narrative_team and set(ensemble.narrative_team) <= set(team):
+                scores.notes[rows] = self._contradictions(deaths, votes)
         silent = ~inputs.informative & ~inputs.answered
-        if self.ensemble.original_team:
+        if ensemble.original_team:
             silent &= ~inputs.unread
-        return abstain(Scores.coded(found), silent, inputs, self.encoder)
+        return abstain(scores, silent, inputs, self.encoder)
+
+    def _by_narrative(self, inputs: Inputs, votes: Votes) -> Floats:
+        possible = self.restrictions.possible(inputs, trust_answers=False)
+        return self.ensemble.verdict(self.ensemble.narrative_team, votes, possible)
+
+    def _contradictions(self, inputs: Inputs, votes: Votes) -> Strings:
+        """A note for each death whose narrative plainly says what its deciding answer denies."""
+        notes = strings(len(inputs))
+        for rule in self.restrictions.rules(inputs):
+            rows = np.flatnonzero(rule.deaths & inputs.informative)
+            if not (rule.by_answer and len(rows)):
+                continue
+            team_votes = {name: votes[name][rows] for name in self.ensemble.narrative_team}
+            barred = self._by_narrative(inputs.take(rows), team_votes) * rule.causes
+            for place in np.flatnonzero(barred.sum(axis=1) >= CONTRADICTION):
+                named = self.causes[barred[place].argmax()]
+                notes[rows[place]] = f"Conflict: the narrative suggests {named}, but {rule.reason}."
+        return notes
+
+    def _reasons(self, inputs: Inputs, votes: Votes) -> dict[int, list[str]]:
+        """For the deaths whose likeliest cause was barred, the rule that barred it."""
+        anything = np.ones((len(inputs), len(self.causes)), dtype=bool)
+        first = self.ensemble.combine(inputs, votes, anything).argmax(axis=1)
+        reasons: dict[int, list[str]] = {}
+        for rule in self.restrictions.rules(inputs):
+            for row in np.flatnonzero(rule.deaths & rule.causes[first]).tolist():
+                reasons.setdefault(row, [f"{self.causes[first[row]]} is ruled out: {rule.reason}."])
+        return reasons
 
     def breakdown(self, inputs: Inputs) -> Breakdown:
         ensemble, possible = self.ensemble, self.possible(inputs)
@@ -61,10 +112,11 @@ class StackedSubModel(SubModel):
                 voters[name][rows] = True
         by_source: dict[Source, Floats] = {}
         if ensemble.narrative_team and ensemble.answer_team:
-            by_source["narrative"] = ensemble.verdict(ensemble.narrative_team, votes, possible)
+            by_source["narrative"] = self._by_narrative(inputs, votes)
             by_source["answers"] = ensemble.verdict(ensemble.answer_team, votes, possible)
         members = {name: ensemble.verdict([name], votes, possible) for name in votes}
-        return Breakdown(ensemble.combine(inputs, votes, possible), members, voters, by_source)
+        probabilities = ensemble.combine(inputs, votes, possible)
+        return Breakdown(probabilities, members, voters, by_source, self._reasons(inputs, votes))
 
     def _team_of(self, death: Inputs) -> Team:
         team, _ = next(self.ensemble.teams(death))
@@ -94,7 +146,7 @@ class StackedSubModel(SubModel):
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
         description, arrays = pack_common(self)
-        arrays |= nested("reference", self.reference)
+        arrays |= nested("reference", self.reference) | nested("evidence", self.evidence)
         for team, stack in self.ensemble.stacks.items():
             arrays |= nested(f"stack/{team}", stack)
         earlier = {}
@@ -114,4 +166,5 @@ class StackedSubModel(SubModel):
             for module, source in description["earlier"].items()
         }
         ensemble = Ensemble(learners, stacks)
-        return cls(causes, counts, encoder, ensemble, within("reference", arrays), earlier)
+        reference, evidence = within("reference", arrays), within("evidence", arrays)
+        return cls(causes, counts, encoder, ensemble, reference, evidence, earlier)

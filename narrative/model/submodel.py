@@ -34,6 +34,7 @@ class Breakdown:
     voters: dict[str, Flags] = field(default_factory=dict)  # whether that learner took part
     # From each source alone, where the sub-model can tell them apart.
     by_source: dict[Source, Floats] = field(default_factory=dict)
+    reasons: dict[int, list[str]] = field(default_factory=dict)  # by row: the rules that decided
 
 
 @dataclass(eq=False)

@@ -3,7 +3,8 @@ import re
 import numpy as np
 import pytest
 
-from narrative.explain.variants import AnswerVariants, WordVariants
+from narrative.explain.answers import AnswerVariants
+from narrative.explain.variants import WordVariants
 from narrative.features.inputs import Inputs
 from narrative.features.items import ItemRules
 from narrative.model.model import as_records
@@ -53,7 +54,7 @@ def test_a_question_is_blanked_whole_and_sex_stays():
     rules = ItemRules(["cough", "rash"], {"days": [2, 9]}, {}, {"days": [0, 9]}, ["female", "male"])
     blank = Inputs.of_items(np.array([[1, np.nan, 1, 0, 1, 0]], dtype=np.float32))
     death = Inputs(**vars(blank) | {"quantities": np.array([[0.5]], dtype=np.float32)})
-    variants = AnswerVariants(death, rules, {"sex"})
+    variants = AnswerVariants(death, [*rules.sources, *rules.scales], {"sex"})
     inputs = variants.inputs(np.array([[True, False]]))
     assert variants.columns == ["cough", "days"]
     np.testing.assert_array_equal(inputs.items, [[1, np.nan, np.nan, np.nan, 1, 0]])
