@@ -11,7 +11,7 @@ import pandas as pd
 from narrative.jobs.reading import options_for
 from narrative.records.names import is_label_like, is_personal
 from narrative.records.plan import Column, Options, Plan
-from narrative.records.reader import Reading
+from narrative.records.reader import Reader
 from narrative.records.records import Records
 from narrative.records.sources import Source
 from narrative.runtime.arrays import Strings
@@ -71,7 +71,7 @@ class Findings:
 
 def check(data: Source, model: "Model | None" = None, **reading: Any) -> Findings:
     """Read `data` as every command does, and describe it."""
-    reader = Reading(
+    reader = Reader(
         data, Options(**(options_for(model, reading) if model else reading)), quiet=True
     )
     records = Records.concat(list(reader))
@@ -149,9 +149,8 @@ def _of_file(plan: Plan) -> FileFindings:
     ignored = plan.ignored()
     like_label = {place for place in ignored if is_label_like(header[place])}
     if block is not None and plan.roles["label"]:
-        sample = block.cells
-        causes = sample[:, plan.roles["label"][0].place]
-        like_label |= {place for place in ignored if _gives_away(sample[:, place], causes)}
+        causes = block.texts(plan.roles["label"][0].place)
+        like_label |= {place for place in ignored if _gives_away(block.texts(place), causes)}
     return FileFindings(
         name=plan.table.name,
         layout=plan.layout,

@@ -26,6 +26,7 @@ from narrative.model.selection import is_labelled
 from narrative.records.names import key
 from narrative.records.reader import headings, read, read_table
 from narrative.records.records import Records
+from narrative.records.repeats import without_repeats
 from narrative.records.writing import write_table
 from narrative.runtime.errors import InputError, listing
 from narrative.runtime.outputs import check_replaceable, whole_folder
@@ -56,6 +57,7 @@ def csmf(
     reading = options_for(model, reading)
     own = reading if labelled is None else reading | {"label": None}  # it names the sample's column
     every = data if isinstance(data, Records) else read(data, keep=columns_to_keep(by), **own)
+    every = without_repeats(every)
     mention_unused_answers(model, every)
     records = every.take(every.statuses == "")
     if not len(records):
@@ -106,7 +108,7 @@ def _sample(model: Model, labelled: Records | str | Path, reading: dict[str, Any
             "The --labelled file has no death with a cause to calibrate on. It needs a cause "
             "column; a review export needs finished deaths with random_sample = yes."
         )
-    sample = labelled.take(usable)
+    sample = without_repeats(labelled.take(usable))
     spelling = {cause.casefold(): cause for cause in model.causes}
     causes = np.array([spelling.get(cause.casefold(), cause) for cause in sample.causes], object)
     if new := sorted(set(causes).difference(model.causes)):

@@ -16,6 +16,7 @@ from narrative.model.model import Model, as_records
 from narrative.model.selection import is_labelled
 from narrative.records.reader import read
 from narrative.records.records import Records
+from narrative.records.repeats import without_repeats
 from narrative.runtime.destinations import OutputFolder
 from narrative.runtime.errors import InputError
 from narrative.runtime.outputs import resumable
@@ -45,10 +46,13 @@ def train(
         OutputFolder(folder, "model")  # refused now, not after the training
     earlier = source if source is None or isinstance(source, Model) else load(source)
     records = read(data) if isinstance(data, str | Path) else as_records(data)
-    if 0 < (unused := (~is_labelled(records)).sum()) < len(records):
+    labelled = is_labelled(records)
+    if 0 < (unused := (~labelled).sum()) < len(records):
         log.warning(
             "Left out %d of %d deaths, which lack a cause or consent.", unused, len(records)
         )
+    # The others still show which modules of an earlier model are needed.
+    records = Records.concat([without_repeats(records.take(labelled)), records.take(~labelled)])
     facts: dict[str, Any] = {
         "data_hash": records.digest(),
         "versions": {n: version(n) for n in _LIBRARIES},

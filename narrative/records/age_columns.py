@@ -162,11 +162,11 @@ def check_age_is_read(plans: list[Plan]) -> None:
     if any(map(tells_module, plans)):
         return
     for plan in plans:
-        taken = plan.role_places() | {column.place for column in plan.answers.values()}
+        taken = plan.role_places()
         unread = [
             name
             for place, name in enumerate(plan.names)
-            if place not in taken and _may_hold_age(_heading_words(name))
+            if place not in taken and _may_hold_age(name) and not _is_question(plan, name, place)
         ]
         if unread and plan.table.header_is_sure:
             raise InputError(
@@ -176,6 +176,17 @@ def check_age_is_read(plans: list[Plan]) -> None:
             )
 
 
-def _may_hold_age(words: set[str]) -> bool:
+def _is_question(plan: Plan, name: str, place: int) -> bool:
+    """Whether it is a yes/no question such as "age_over_65". Babies' ages are 0 and 1 too."""
+    if place not in {column.place for column in plan.answers.values()}:
+        return False
+    if re.search(r"age.*\d", name, re.IGNORECASE):
+        return True
+    block = next(plan.table.blocks(), None)
+    return block is None or not {"0", "1"} & set(map(values.fold, set(block.texts(place))))
+
+
+def _may_hold_age(heading: str) -> bool:
+    words = _heading_words(heading)
     only_years = len(words) == 1 and bool(words & {"years", "yrs"})
     return only_years or bool(words & (_AGE - {"old"}) and not words & _OF_SOMETHING_ELSE)

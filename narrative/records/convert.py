@@ -113,7 +113,7 @@ class Converter:
 
 
 def _texts(plan: Plan, block: Block, column: Column) -> Strings:
-    cells = block.cells[:, column.place]
+    cells = block.texts(column.place)
     if not plan.table.separator:
         return cells
     return np.fromiter((unescape(c) if c[:1] == "'" else c for c in cells), object, len(cells))

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from narrative.records.consent import NO_CONSENT
 from narrative.records.records import Records
 from narrative.runtime.arrays import Ints, Strings
-from narrative.runtime.errors import InputError, listing
+from narrative.runtime.errors import InputError, listing, option
 
 log = logging.getLogger(__name__)
 _FILLED = ("narratives", "causes", "modules", "sites", "sexes", "statuses", "notes")
@@ -22,14 +23,14 @@ class Partner:
     def __init__(self, name: str, records: Records) -> None:
         self.name, self.records = name, records
         self.used = np.zeros(len(records), dtype=bool)
-        self.disagreements = 0
+        self.disagreements = self._deaths_matched = 0
         self._indexes: dict[bool, pd.Index] = {}
 
     def _index(self, by_module: bool) -> pd.Index:
         if by_module not in self._indexes:
             index = pd.Index(_keys(self.records, by_module), dtype=object)
             if index.has_duplicates:
-                raise _duplicates(self.name, self.records.ids[index.duplicated()])
+                raise _duplicates(self.name, np.flatnonzero(index.duplicated()))
             self._indexes[by_module] = index
         return self._indexes[by_module]
 
@@ -46,22 +47,28 @@ class Partner:
             rows[~stated] = self._index(False).get_indexer(_keys(records, False)[~stated])
         found = rows[rows >= 0]
         if (again := self.used[found] | pd.Index(found).duplicated()).any():
-            raise _duplicates(f"The table joined to {self.name}", self.records.ids[found[again]])
+            places = self._deaths_matched + np.flatnonzero(rows >= 0)[again]
+            raise _duplicates(f"The table joined to {self.name}", places)
+        self._deaths_matched += len(records)
         self.used[found] = True
         return rows
 
 
+def plain_ids(records: Records) -> Strings:
+    """IDs to compare by. A table that has been through pandas can hold the ID 12 as 12.0."""
+    return np.array([name.removesuffix(".0") for name in records.ids], dtype=object)
+
+
 def _keys(records: Records, by_module: bool) -> Strings:
-    """A table that has been through pandas can hold the ID 12 as 12.0."""
-    ids = np.array([name.removesuffix(".0") for name in records.ids], dtype=object)
-    return records.modules + ":" + ids if by_module else ids
+    return records.modules + ":" + plain_ids(records) if by_module else plain_ids(records)
 
 
-def _duplicates(name: str, ids: Strings) -> InputError:
+def _duplicates(name: str, rows: Ints) -> InputError:
     return InputError(
-        f"{name} has duplicate IDs ({listing(dict.fromkeys(ids), 5)}), so --join cannot tell "
-        "which rows belong together. Remove the repeats, choose a unique column with --id, or, "
-        "if IDs are unique only within a module, give both files a module column."
+        f"{name} has duplicate IDs (deaths number {listing(rows + 1, 5)}), so {option('join')} "
+        "cannot tell which rows belong together. Remove the repeats, choose a unique column with "
+        f"{option('id')}, or, if IDs are unique only within a module, give both files a module "
+        "column."
     )
 
 
@@ -81,7 +88,7 @@ def _merge(name: str, ours: pd.DataFrame, partner: Partner, rows: Ints) -> pd.Da
         raise InputError(
             f"{partner.name} gives other answers than an earlier file for the same deaths, in "
             f"{listing(theirs.columns[clash.any(axis=0)], 5)}. Join only one of the two, or "
-            "leave those columns out with --ignore."
+            f"leave those columns out with {option('ignore')}."
         )
     cells[where] = np.where(had, old, new)
     return pd.DataFrame(cells, columns=columns, dtype=dtype, copy=False)
@@ -112,6 +119,9 @@ class Join:
                 )
                 for name in _FILLED
             }
+            for name in ("notes", "statuses"):  # a refusal of consent in any file holds
+                refused = found & (theirs.statuses[rows] == NO_CONSENT)
+                changes[name] = np.where(refused, getattr(theirs, name)[rows], changes[name])
             changes |= {n: _merge(n, getattr(records, n), partner, rows) for n in _MISSING}
             if len(theirs.answers.columns):
                 answered_there = found & ~records.answered()
@@ -119,21 +129,24 @@ class Join:
                     answered_there, theirs.known_layouts()[rows], records.known_layouts()
                 )
             asked = len(records.answers.columns) or not len(theirs.answers.columns)
+            ages = np.where(found & np.isnan(records.ages), theirs.ages[rows], records.ages)
             records = replace(
                 records,
-                ages=np.where(found & np.isnan(records.ages), theirs.ages[rows], records.ages),
+                ages=ages,
+                infants=np.isnan(ages) & (records.infants | (found & theirs.infants[rows])),
                 layout=records.layout if asked else theirs.layout,
                 questions={**theirs.questions, **records.questions},
                 **changes,
             )
-        return _without_refusals(records)
+        return records
 
     def report(self) -> None:
         names = listing(partner.name for partner in self._partners)
         if self._alone == self._rows:
             raise InputError(
-                f"No death has its ID in {names}, so --join would add nothing. Check that the "
-                "files spell IDs alike (007 is not 7), and name the ID column with --id."
+                f"No death has its ID in {names}, so joining would add nothing. Check that the "
+                "files spell IDs alike (007 is not 7), and name the ID column with "
+                f"{option('id')}."
             )
         log.info(
             "Joined %s: %s of %s deaths found no partner, and stay without its answers.",
@@ -146,14 +159,3 @@ class Join:
                     "the IDs mean the same deaths.",
                     *(partner.name, partner.disagreements),
                 )
-
-
-def _without_refusals(records: Records) -> Records:
-    """A refusal in one file withholds what the others hold."""
-    refused = records.statuses == "no_consent"
-    if not refused.any():
-        return records
-    tables = {name: getattr(records, name).copy() for name in _MISSING if name != "extra"}
-    for name, table in tables.items():
-        table.loc[refused, :] = _MISSING[name]
-    return replace(records, narratives=np.where(refused, "", records.narratives), **tables)

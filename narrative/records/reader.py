@@ -1,7 +1,9 @@
 """The one way in: a file, a folder, a DataFrame or rows to `Records`."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,45 +11,58 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from narrative.records.age_columns import check_age_is_read, tells_module
+from narrative.records.age_columns import tells_module
 from narrative.records.consent import withhold
 from narrative.records.convert import Converter
+from narrative.records.frames import of_rows
 from narrative.records.joining import Join, Partner
-from narrative.records.layouts import CLEANED, plan_table
+from narrative.records.layouts import plan_table
 from narrative.records.names import key
 from narrative.records.plan import Options, Plan, several
 from narrative.records.records import MODULES, Records
-from narrative.records.sources import Source, of_rows, open_tables
+from narrative.records.requirements import check_id, check_table
+from narrative.records.sources import Opener, Source
 from narrative.records.table import Table
 from narrative.records.writing import unescape
 from narrative.runtime.arrays import strings
-from narrative.runtime.errors import InputError, listing, suggestion
+from narrative.runtime.errors import InputError, listing, option, suggestion
 
 log = logging.getLogger(__name__)
 
 
 def read(source: Source, **options: Any) -> Records:
-    """Read deaths from a file, a folder of files or a DataFrame. Known layouts need no options.
+    """Read deaths, one for each row and in the order of the rows. Known layouts need no options.
 
-    `id`, `text`, `label`, `sex`, `age` and `site` name columns. `module` keeps one module. `join`
-    adds what other files hold under the same IDs. `symptoms` (globs) names the answer columns, and
-    `ignore` those to leave out. `numbers` and `categories` name further answer columns of those
-    kinds. `hce=False` drops health-care-experience items, and `word_items` adds PHMRC's. `keep`
-    puts columns in `Records.extra`. `encoding` and `sheet` settle what a file leaves open.
+    Args:
+        source: A file, a folder, a zip archive or a DataFrame.
+        id, text, label, sex, age, site: The column that holds each.
+        module: Keep only the deaths of this module: adult, child or neonate.
+        join: Further sources, which add what they hold under the same IDs.
+        symptoms: Globs that name the answer columns.
+        ignore: Globs that name columns to leave out.
+        numbers, categories: Further answer columns of those kinds.
+        hce: If false, drop the items on health-care experience.
+        word_items: Use PHMRC's `word_*` items.
+        keep: Columns to put in `Records.extra`.
+        encoding: Of a text file that is not UTF-8, UTF-16 or Windows-1252.
+        sheet: Which sheet of a workbook to read, or "*" for all that hold deaths.
+
+    Example:
+        >>> deaths = read("deaths.xlsx", text="story", id="study_no")  # doctest: +SKIP
     """
-    return Records.concat(list(Reading(source, Options(**options))))
+    return Records.concat(list(Reader(source, Options(**options))))
 
 
 def read_chunks(source: Source, size: int, **options: Any) -> Iterator[Records]:
     """The deaths of `read`, at most `size` at a time, in bounded memory."""
-    for records in Reading(source, Options(**options)):
+    for records in Reader(source, Options(**options)):
         for start in range(0, len(records), size):
             yield records if len(records) <= size else records.take(slice(start, start + size))
 
 
 def count_rows(source: Source, **options: Any) -> int:
     """A quick estimate of the number of rows, for showing progress."""
-    return sum(table.estimate_rows() for table in _tables(source, Options(**options)))
+    return sum(table.estimate_rows() for table in _opener(Options(**options)).tables(source))
 
 
 def from_rows(rows: list[Mapping[str, Any]], **options: Any) -> Records:
@@ -56,8 +71,7 @@ def from_rows(rows: list[Mapping[str, Any]], **options: Any) -> Records:
         return Records.of(0)
     chosen = Options(**options)
     plan, converter = plan_table(of_rows(rows), chosen), Converter(several(chosen.keep))
-    _check_content([plan])
-    check_age_is_read([plan])
+    check_table([plan], Options(module=chosen.module))
     parts = [converter.convert(plan, block) for block in plan.table.blocks()]
     return withhold(Records.concat(parts))
 
@@ -65,28 +79,34 @@ def from_rows(rows: list[Mapping[str, Any]], **options: Any) -> Records:
 def read_table(path: str | Path, expected: Iterable[str] = ()) -> pd.DataFrame:
     """A small side table as stripped text. Headings like those `expected` get their spelling."""
     spellings = {key(name): name for name in expected}
-    table = next(open_tables(path, None, None, frozenset(spellings)))
-    rows = [row for block in table.blocks() for row in block.cells.tolist()]
-    return pd.DataFrame(
-        [[unescape(cell).strip() for cell in row] for row in rows],
-        columns=[spellings.get(key(name), name) for name in table.header],
-        dtype="str",
-    )
+    table, *others = Opener(None, None, dict.fromkeys(spellings, "text")).tables(path)
+    if others:
+        raise InputError(f"{path} holds several tables. Give one of them.")
+    if spellings and not table.header_is_sure:
+        raise InputError(f"{path} needs a header with the columns {listing(spellings.values())}.")
+    rows = [
+        [unescape(cell).strip() for cell in row]
+        for block in table.blocks()
+        for row in zip(*map(block.texts, range(len(table.header))), strict=True)
+    ]
+    names = [spellings.get(key(name), name) for name in table.header]
+    return pd.DataFrame(rows, columns=names, dtype="str")
 
 
 def headings(source: Source) -> list[str]:
-    return list(next(_tables(source, Options())).header)
+    return list(next(_opener(Options()).tables(source)).header)
 
 
-def _tables(source: Source, options: Options) -> Iterator[Table]:
-    named = frozenset(map(key, options.named.values()))
-    return open_tables(source, options.encoding, options.sheet, named)
+def _opener(options: Options) -> Opener:
+    named = {key(column): role for role, column in options.named.items()}
+    return Opener(options.encoding, options.sheet, named)
 
 
-class Reading:
-    """One pass over a source. `plans` says how each file was read.
+class Reader:
+    """One pass over a source.
 
-    A `quiet` reading leaves it to the caller to describe them.
+    Afterwards `plans` says how each kind of table was read, and `left_out` names the files, sheets
+    and lines that held no deaths. A `quiet` reader leaves it to the caller to describe them.
     """
 
     def __init__(self, source: Source, options: Options, quiet: bool = False) -> None:
@@ -97,51 +117,69 @@ class Reading:
                 raise InputError(f"There is no module '{options.module}'. {advice}")
         self._source, self._options, self._quiet = source, options, quiet
         self._converter = Converter(several(options.keep))
+        self._rows_read = self._rows_kept = self._infants_kept = 0
         self.plans: list[Plan] = []
         self.joined_plans: list[Plan] = []
+        self.left_out: list[str] = []
 
     def __iter__(self) -> Iterator[Records]:
         options = self._options
         partners = [
             self._partner(table)
             for source in several(options.join)
-            for table in _tables(source, replace(options, sheet=None))
+            for table in self._tables(source, replace(options, sheet=None))
         ]
-        join, read_rows, kept_rows = Join(partners), 0, 0
-        for table in _tables(self._source, options):
+        join = Join(partners) if partners else None
+        for table in self._tables(self._source, options):
             plan = plan_table(table, options)
-            _check_named([plan, *self.joined_plans], options)
-            _check_content([plan, *self.joined_plans])
-            if not options.module:
-                check_age_is_read([plan, *self.joined_plans])
-            if partners:
-                _check_id(plan)
+            check_table([plan, *self.joined_plans], options)
             if not self.plans or self.plans[-1].table.header != table.header:
                 self._note(plan, self.plans)
-            for block in table.blocks():
+            yield from self._deaths(plan, join)
+        self._check_not_empty()
+        if join:
+            join.report()
+        if not self._quiet:
+            self._report()
+
+    def _tables(self, source: Source, options: Options) -> Iterator[Table]:
+        opener = _opener(options)
+        for table in opener.tables(source):
+            yield table
+            self.left_out += _skipped_lines(table)
+        self.left_out += opener.left_out
+
+    def _deaths(self, plan: Plan, join: Join | None) -> Iterator[Records]:
+        module = self._options.module
+        with closing(plan.table.blocks()) as blocks:
+            for block in blocks:
                 records = self._converter.convert(plan, block)
-                read_rows += len(records)
-                if partners:
+                self._rows_read += len(records)
+                if join:
                     records = join.add_to(records)
-                if options.module:
-                    records = _of_module(records, options.module, [plan, *self.joined_plans])
-                kept_rows += len(records)
+                if module:
+                    records = self._of_module(records, module, [plan, *self.joined_plans])
+                self._rows_kept += len(records)
                 if len(records):
                     yield withhold(records)
-        name = _name_of(self._source)
-        if not read_rows:
-            raise InputError(f"{name} is empty: it has a header but no rows. Export it again.")
-        if not kept_rows:
-            raise InputError(
-                f"None of the {read_rows:,} deaths in {name} is in the {options.module} module. "
-                "Choose another --module, or leave the option out."
-            )
-        if partners:
-            join.report()
-        if kept_rows < read_rows:
-            log.info(
-                "Kept the %s %s deaths of %s.", f"{kept_rows:,}", options.module, f"{read_rows:,}"
-            )
+
+    def _of_module(self, records: Records, module: str, plans: list[Plan]) -> Records:
+        """Deaths of unknown module count as adults, or as `module` if the data never tells.
+
+        An infant of unknown age may be a neonate or a child, so either keeps it.
+        """
+        known = records.known_modules()
+        keep = known == module
+        if module == "adult":
+            keep |= (known == "") & ~records.infants
+        elif any(map(tells_module, plans)):
+            infants = (known == "") & records.infants
+            self._infants_kept += int(infants.sum())
+            keep |= infants
+        else:
+            keep |= known == ""
+        kept = records.take(keep)
+        return replace(kept, modules=strings(len(kept), module))
 
     def _note(self, plan: Plan, plans: list[Plan]) -> None:
         plans.append(plan)
@@ -150,78 +188,55 @@ class Reading:
 
     def _partner(self, table: Table) -> Partner:
         plan = plan_table(table, self._options)
-        _check_id(plan)
+        check_id(plan)
         self._note(plan, self.joined_plans)
         converter = Converter(several(self._options.keep))
         converter.causes = self._converter.causes
-        parts = [converter.convert(plan, block) for block in table.blocks()]
+        with closing(table.blocks()) as blocks:
+            parts = [converter.convert(plan, block) for block in blocks]
         records = Records.concat(parts) if parts else Records.of(0)
         if self._options.module:
             records = records.take(np.isin(records.modules, ["", self._options.module]))
         return Partner(table.name, records)
 
-
-def _name_of(source: Source) -> str:
-    return "The table" if isinstance(source, pd.DataFrame) else Path(source).name
-
-
-def _of_module(records: Records, module: str, plans: list[Plan]) -> Records:
-    """Deaths of unknown module count as adults, or as `module` if the data never tells."""
-    told = any(map(tells_module, plans))
-    known = records.known_modules()
-    kept = records.take((known == module) | ((known == "") & (module == "adult" or not told)))
-    return replace(kept, modules=strings(len(kept), module))
-
-
-def _headings(plans: Iterable[Plan]) -> list[str]:
-    return list(dict.fromkeys(name[:60] for plan in plans for name in plan.table.header if name))
-
-
-def _check_id(plan: Plan) -> None:
-    if not plan.roles["id"]:
-        raise InputError(
-            f"{plan.table.name} has no ID column, which --join needs. Name it with --id. Its "
-            f"columns are: {listing(_headings([plan]))}."
-        )
-
-
-def _check_named(plans: list[Plan], options: Options) -> None:
-    """Every column that an option names must be in the main table or a joined one."""
-    name, headings = plans[0].table.name, _headings(plans)
-    wanted = [(f"--{role}", column) for role, column in options.named.items()]
-    wanted += [("--by", column) for column in several(options.keep)]
-    for option, column in wanted:
-        derived = option == "--by" and key(column) in CLEANED
-        if not any(
-            plan.has(column) or (derived and (plan.roles[key(column)] or key(column) == "module"))
-            for plan in plans
-        ):
+    def _check_not_empty(self) -> None:
+        name = "The table" if isinstance(self._source, pd.DataFrame) else Path(self._source).name
+        if not self._rows_read:
+            raise InputError(f"{name} is empty: it has a header but no rows. Export it again.")
+        if not self._rows_kept:
             raise InputError(
-                f"{name} has no column '{column}' ({option}). {suggestion(column, headings)}"
+                f"None of the {self._rows_read:,} deaths in {name} is in the "
+                f"{self._options.module} module. Choose another, or leave out {option('module')}."
             )
-    if options.symptoms and not any(plan.feature_places() for plan in plans):
-        raise InputError(
-            f"--symptoms {listing(several(options.symptoms))} matches no answer column of {name}. "
-            f"Give a pattern such as 'q_*', in quotes. Its columns are: {listing(headings)}."
-        )
+
+    def _report(self) -> None:
+        module = self._options.module
+        if self.left_out:
+            log.warning("Not read as deaths: %s.", listing(self.left_out))
+        if self._rows_kept < self._rows_read:
+            log.info(f"Kept the {self._rows_kept:,} {module} deaths of {self._rows_read:,}.")
+        if self._infants_kept:
+            log.warning(f"{self._infants_kept:,} infants of unknown age count as {module} deaths.")
 
 
-def _check_content(plans: list[Plan]) -> None:
-    if not any(plan.roles["text"] or plan.feature_places() for plan in plans):
-        raise InputError(
-            f"{plans[0].table.name} has no 'narrative' column and no yes/no answers. Its columns "
-            f"are: {listing(_headings(plans[:1]), 20) or 'none'}. Name the narrative column with "
-            "--text, or the answer columns with --symptoms."
-        )
+def _skipped_lines(table: Table) -> list[str]:
+    lines = defaultdict(list)
+    for line, kind in sorted(table.skipped.items()):
+        lines[kind].append(line)
+    return [f"{table.name} {table.unit} {listing(at, 5)} ({kind})" for kind, at in lines.items()]
 
 
 def _announce(plan: Plan) -> None:
-    said = [f"{plan.table.name}: {plan.layout} layout."]
+    table = plan.table
+    said = [f"{table.name}: {plan.layout} layout."]
     if answers := len(plan.feature_places()):
-        said.append(f"{answers} answer columns{', blank meaning no' * plan.blank_is_no}.")
-    if ignored := plan.ignored():
-        shown = [plan.table.header[place][:40] for place in ignored]
-        said.append(f"Ignored columns: {listing(shown, 5)} (`narrative check` lists them).")
+        coding = ", blank meaning no" if plan.blank_is_no else ""
+        said.append(f"{answers} answer columns{coding}.")
+    # The rest of a known form is left out by design; in another table it may be a surprise.
+    if plan.layout in ("plain", "indicators") and table.header_is_sure and plan.ignored():
+        ignored = [table.header[place][:40] for place in plan.ignored()]
+        said.append(f"Ignored columns: {listing(ignored, 5)}.")
     log.info(" ".join(said))
     for name in plan.prose:
-        log.warning("The column '%s' reads like a narrative. If so, add --text '%s'.", name, name)
+        column = table.column_name(plan.names.index(name))
+        log.warning(f"Column {column} reads like a narrative: name it with {option('text')}.")

@@ -22,7 +22,7 @@ def _survey(table: Table, places: list[int]) -> dict[int, Counter[str]]:
     unsettled = places
     for block in table.blocks() if places else ():
         for place in unsettled:
-            for text, count in Counter(block.cells[:, place].tolist()).items():
+            for text, count in Counter(block.texts(place).tolist()).items():
                 if (code := values.fold(text[:100])) not in values.MISSING:
                     counts[place][code] += count
         if not (unsettled := [place for place in unsettled if counts[place].total() < _ENOUGH]):
@@ -32,7 +32,7 @@ def _survey(table: Table, places: list[int]) -> dict[int, Counter[str]]:
 
 def _first_codes(table: Table, places: list[int]) -> set[str]:
     block = next(table.blocks(), None)
-    texts = set() if block is None else set(block.cells[:, places].ravel().tolist())
+    texts = set() if block is None else {text for p in places for text in block.texts(p)}
     return set(map(values.fold, texts)) - values.MISSING
 
 

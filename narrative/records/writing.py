@@ -1,7 +1,9 @@
 """Tables to CSV, Excel or Parquet: whole or not at all, and with text that stays text."""
 
+import codecs
 import math
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
@@ -60,9 +62,27 @@ def csv_text(frame: pd.DataFrame, header: bool = True, separator: str = ",") -> 
 
 def _write_text(chunks: Iterator[pd.DataFrame], path: Path) -> None:
     separator = "\t" if path.suffix.lower() == ".tsv" else ","
+    only_ascii = True
     with path.open("w", encoding="utf-8", newline="") as file:
         for number, chunk in enumerate(chunks):
-            file.write(csv_text(chunk, number == 0, separator))
+            text = csv_text(chunk, number == 0, separator)
+            only_ascii = only_ascii and text.isascii()
+            file.write(text)
+    if not only_ascii:
+        _mark_as_utf8(path)
+
+
+def _mark_as_utf8(path: Path) -> None:
+    """Put a byte-order mark first, without which Excel garbles accents.
+
+    Files that need none get none, since some programs take it for part of the first heading.
+    """
+    with path.open("r+b") as file, tempfile.TemporaryFile(dir=path.parent) as copy:
+        shutil.copyfileobj(file, copy)
+        copy.seek(0)
+        file.seek(0)
+        file.write(codecs.BOM_UTF8)
+        shutil.copyfileobj(copy, file)
 
 
 def _write_parquet(chunks: Iterator[pd.DataFrame], path: Path) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from narrative.model.selection import is_labelled
 from narrative.records.records import Records
+from narrative.records.repeats import without_repeats
 from narrative.runtime.arrays import Ints, Strings
 from narrative.runtime.errors import InputError, suggestion
 
@@ -27,7 +28,7 @@ class Split(NamedTuple):
 
 
 def usable(records: Records, protocol: str = "holdout") -> Records:
-    """The deaths that can be trained on and scored. Says how many are left out, and why."""
+    """The deaths to train on and score, each once. Says how many are left out, and why."""
     needs = {
         "cannot be coded": (records.statuses == "", "Run narrative check to see why."),
         "have no cause": (is_labelled(records), "Name the column of known causes with --label."),
@@ -41,7 +42,7 @@ def usable(records: Records, protocol: str = "holdout") -> Records:
         if dropped := (keep & ~met).sum():
             log.warning("Left out %d of %d deaths, which %s.", dropped, len(records), lack)
         keep &= met
-    return records.take(keep)
+    return without_repeats(records.take(keep))
 
 
 def splits(

@@ -201,8 +201,8 @@ def test_a_join_keeps_rows_and_order_and_matches_on_module(caplog):
 @pytest.mark.parametrize(
     ("partners", "message"),
     [
-        ([{"id": [2, 2], "fever": "yes"}], r"duplicate IDs \(2\)"),
-        ([{"id": [1], "fever": "yes"}], r"duplicate IDs \(1\).*module column"),
+        ([{"id": [2, 2], "fever": "yes"}], r"duplicate IDs \(deaths number 2\)"),
+        ([{"id": [1], "fever": "yes"}], r"duplicate IDs \(deaths number 3\).*module column"),
         ([{"id": [8], "fever": "yes"}], "would add nothing"),
         ([{"fever": ["yes"]}], "no ID column"),
         ([{"id": [2], "fever": "yes"}, {"id": [2], "fever": "no"}], "other answers.*fever"),

@@ -34,15 +34,6 @@ def save(path, rows, encoding="utf-8", **dialect):
     return path
 
 
-@pytest.fixture
-def text(tmp_path):
-    def write(content, name="deaths.csv"):
-        (tmp_path / name).write_text(content, "utf-8", newline="")
-        return tmp_path / name
-
-    return write
-
-
 def assert_is_rows(records):
     assert list(records.ids) == ["007", "NA", "3"]
     assert list(records.narratives) == [row[1] for row in ROWS[1:]]
@@ -66,7 +57,7 @@ def test_utf8_is_never_taken_for_another_encoding(text, start):
 def test_another_encoding_can_be_named(tmp_path):
     path = save(tmp_path / "a.csv", [["narrative"], ["жар"]], "cp1251")
     assert read(path, encoding="cp1251").narratives[0] == "жар"
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="`encoding` option"):
         read(path, encoding="utf-8")
 
 
@@ -134,7 +125,7 @@ def test_a_key_that_first_appears_late_is_read(text):
         ("", "is empty"),
         ("\n \n", "is empty"),
         ("id,narrative\n", "header but no rows"),
-        ("id,story\n1,fever\n", "id, story.*--text"),
+        ("id,story\n1,fever\n", "id, story.*`text` option"),
         ("id,narrative,cause\n1,a,TB\n2,fever, cough,TB\n", "line 3.*wrong columns"),
         ("id,narrative,cause\n1,a,TB\n2,fever, cough,\n", "line 3.*wrong columns"),
         ("id,narrative,cause,\n1,a,TB,\n2,fever, cough,TB\n", "line 3.*wrong columns"),
@@ -144,7 +135,6 @@ def test_a_key_that_first_appears_late_is_read(text):
         ("id,narrative,sex\n1,a,0\n", "line 2: the cell in column 'sex'"),
         ("id,narrative,age\n1,a,250\n", "possible age"),
         ("id,narrative,age\n1,a,15-49\n", "not an age"),
-        ("id,narrative\n1,a\nTotal,\n", "totals"),
         ("id,fever\n1,y\n2,n\n3,maybe\n", "line 4: the cell in column 'fever'"),
     ],
 )
@@ -163,7 +153,7 @@ def test_columns_can_be_named(text):
     path = text("Report\nNr;Story;Dx;G;Yrs\n1;fever;TB;m;3\n")
     records = read(path, id="nr", text="story", label="Dx", sex="G", age="Yrs")
     assert (records.narratives[0], records.causes[0], records.ages[0]) == ("fever", "TB", 3)
-    with pytest.raises(InputError, match=r"--label.*Did you mean 'Dx'"):
+    with pytest.raises(InputError, match=r"`label`.*Did you mean 'Dx'"):
         read(path, text="Story", label="Dxx")
 
 
@@ -208,7 +198,7 @@ def test_only_yes_no_columns_about_the_death_are_answers(caplog):
 
 def test_a_narrative_under_another_name_is_pointed_out(caplog):
     read(make_table(10).rename(columns={"narrative": "story"}))
-    assert "--text 'story'" in caplog.text
+    assert "Column 'story' reads like a narrative" in caplog.text
 
 
 def test_a_category_that_is_mostly_no_is_not_a_yes_no_column():
@@ -312,7 +302,7 @@ def test_two_sheets_of_deaths_need_a_choice(tmp_path):
         pd.DataFrame({"variable": ["id", "narrative"]}).to_excel(book, sheet_name="codebook")
         for year in ("2023", "2024"):
             pd.DataFrame({"id": [year], "narrative": "a"}).to_excel(book, sheet_name=year)
-    with pytest.raises(InputError, match=r"2023, 2024.*--sheet"):
+    with pytest.raises(InputError, match=r"2023, 2024.*`sheet` option"):
         read(tmp_path / "a.xlsx")
     assert list(read(tmp_path / "a.xlsx", sheet="2024").ids) == ["2024"]
 
@@ -379,10 +369,3 @@ def test_any_bytes_give_deaths_or_a_message(tmp_path_factory, start, rest, suffi
     except InputError as error:
         assert "noise" in str(error)
         assert "\n" not in str(error)
-
-
-@pytest.mark.parametrize("units", ["(number),(free text),", ",,years", "(unique),text,[yrs]"])
-def test_a_row_of_units_is_not_a_death(text, units):
-    with pytest.raises(InputError, match="line 2 holds units"):
-        read(text(f"id,narrative,age\n{units}\n1,fever,30\n"))
-    assert len(read(text("narrative\n[PATIENT]\ntext\n"))) == 2

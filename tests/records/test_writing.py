@@ -55,3 +55,11 @@ def test_what_a_format_cannot_hold_is_refused(tmp_path):
         write_table(TABLE, tmp_path / "a.dta")
     with pytest.raises(InputError, match="32,767"):
         write_table(pd.DataFrame({"narrative": ["a" * 40_000]}), tmp_path / "a.xlsx")
+
+
+def test_csv_is_marked_for_excel_wherever_its_first_accent_comes(tmp_path):
+    plain, accented = pd.DataFrame({"id": ["a"]}), pd.DataFrame({"id": ["é"]})
+    write_tables([plain, accented, plain], tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_bytes() == b"\xef\xbb\xbfid\na\n\xc3\xa9\na\n"
+    write_table(plain, tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_bytes() == b"id\na\n"

@@ -15,8 +15,9 @@ from narrative.learners.contracts import UNDETERMINED
 from narrative.model.model import Model
 from narrative.records.reader import read_table
 from narrative.records.records import Records
+from narrative.records.repeats import without_repeats
 from narrative.records.values import text_of
-from narrative.runtime.errors import InputError, listing
+from narrative.runtime.errors import InputError, listing, option
 from narrative.runtime.parallel import SERIAL, Compute
 from narrative.text.information import says_nothing
 from narrative.web.review.people import check_names
@@ -112,13 +113,15 @@ def _reviewable(records: Records) -> Records:
     if barred.any():
         counts = pd.Series(records.statuses[barred]).value_counts()
         log.warning("Left out: %s.", listing(f"{n} ({status})" for status, n in counts.items()))
-    records = records.take(~barred)
+    records = without_repeats(records.take(~barred))
     if not len(records):
         raise InputError("The data holds no death to review. See `narrative check` for why.")
-    if repeats := pd.Index(records.ids).duplicated().sum():
+    # An export gives the module and the site beside the ID, so it need only be unique within them.
+    names = pd.MultiIndex.from_arrays([records.modules, records.sites, records.ids])
+    if repeats := names.duplicated().sum():
         raise InputError(
             f"{repeats} of the rows repeat an earlier row's ID, so their causes could not be told "
-            "apart. Give each death its own ID, or name another column with --id."
+            f"apart. Give each death its own ID, or name another column with {option('id')}."
         )
     return records
 
@@ -153,7 +156,7 @@ def _record(records: Records, row: int) -> dict[str, str]:
         "id": records.ids[row],
         "narrative": records.narratives[row],
         "sex": records.sexes[row],
-        "age": text_of(records.ages[row]),
+        "age": "under 1" if records.infants[row] else text_of(records.ages[row]),
         "module": records.modules[row],
         "site": records.sites[row],
     }

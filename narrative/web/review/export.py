@@ -51,7 +51,9 @@ def final_causes(store: Store) -> pd.DataFrame:
         }
         for outcome in final
     ]
-    return pd.DataFrame(rows, columns=[*FINAL_COLUMNS, *study.questions], dtype=object).fillna("")
+    table = pd.DataFrame(rows, columns=[*FINAL_COLUMNS, *study.questions], dtype=object).fillna("")
+    table.loc[table["age"] == "0", "age"] = "0 days"  # a bare 0 reads as any age under one year
+    return table
 
 
 def history(store: Store) -> pd.DataFrame:
@@ -75,6 +77,8 @@ def history(store: Store) -> pd.DataFrame:
                 "comment": decision.comment,
                 "model_cause": death.model_cause,
                 "queued_as": death.reason,
+                "module": death.record["module"],  # an ID may be unique only within these two
+                "site": death.record["site"],
             }
             for decision, death, name in session.execute(query)
         ]

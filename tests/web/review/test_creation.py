@@ -7,7 +7,8 @@ from sqlalchemy import select
 
 from narrative.ensemble.training import fit_model
 from narrative.explain.explanation import Explanation
-from narrative.records.reader import read
+from narrative.records.reader import from_rows, read
+from narrative.runtime.arrays import strings
 from narrative.runtime.errors import InputError
 from narrative.web.review import people
 from narrative.web.review.creation import Design, create_study
@@ -107,9 +108,21 @@ def test_a_death_without_consent_is_not_stored(create):
 def test_bad_input_makes_no_study(create, tmp_path):
     with pytest.raises(InputError, match="--sample"):
         create(make_deaths(3), sample=4)
-    with pytest.raises(InputError, match="--id"):
-        create(make_deaths(3).take([0, 0, 1]))
+    with pytest.raises(InputError, match="`id` option"):
+        create(replace(make_deaths(3), ids=np.array(["1", "1", "2"], object), sites=strings(3)))
     assert not (tmp_path / "study.db").exists()
+
+
+def test_ids_may_start_afresh_in_each_module_and_a_repeat_is_reviewed_once(create, tmp_path):
+    rows = [("adult", "40"), ("child", "0"), ("neonate", "0 days"), ("adult", "40")]
+    records = from_rows([{"id": 1, "narrative": "fever", "module": m, "age": a} for m, a in rows])
+    store, reviewer = create(records)
+    code(store, reviewer, *["Stroke"] * 3)
+    write_export(store, out := tmp_path / "out.csv")
+    back = read(out)
+    assert list(back.modules) == ["adult", "child", "neonate"]
+    np.testing.assert_equal(back.ages, [40, np.nan, 0])
+    assert list(back.infants) == [False, True, False]
 
 
 def test_narratives_alone_give_an_export_without_answer_columns(create):
