@@ -18,6 +18,9 @@ MAP_FILES = {
     "who2022": ("who", "who2022", "who_covid"),
     "phmrc-release": ("phmrc_adult", "phmrc_release", "phmrc_child"),
     "phmrc-indicators": ("phmrc_adult", "phmrc_indicators", "phmrc_child"),
+    "openva2012": ("openva2012",),
+    "openva2016": ("openva2016",),
+    "openva2022": ("openva2022",),
 }
 
 

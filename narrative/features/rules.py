@@ -43,18 +43,24 @@ class Scope(Protocol):
 
 class Rule(NamedTuple):
     tree: ast.expr
-    names: tuple[str, ...]  # what the rule reads, in the order written
+    names: tuple[str, ...]  # what the rule reads, as written, but a value before its condition
 
 
 @cache
 def parse(text: str) -> Rule:
     tree = ast.parse(text, mode="eval").body
-    functions = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
-    names = [
-        node for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in functions
-    ]
-    names.sort(key=lambda node: node.col_offset)
-    return Rule(tree, tuple(dict.fromkeys(node.id for node in names)))
+    return Rule(tree, tuple(dict.fromkeys(_names(tree))))
+
+
+def _names(node: ast.AST) -> list[str]:
+    match node:
+        case ast.Name(name):
+            return [name]
+        case ast.Call(ast.Name("when"), [condition, value]):
+            return _names(value) + _names(condition)
+        case ast.Call(_, arguments):
+            return [name for argument in arguments for name in _names(argument)]
+    return [name for child in ast.iter_child_nodes(node) for name in _names(child)]
 
 
 def truths_of(yes: Flags, no: Flags) -> Truths:
