@@ -8,10 +8,10 @@ import pandas as pd
 
 from narrative.features import rules
 from narrative.features.maps import MAP_FILES, rules_for, vocabulary
-from narrative.features.rules import NO, UNKNOWN, YES, Rule, Truths
+from narrative.features.rules import Rule, Truths
 from narrative.features.scope import SEX_AND_AGE, Cells, MapScope
 from narrative.records.records import MODULES, Records
-from narrative.runtime.arrays import Floats, Ints
+from narrative.runtime.arrays import Ints
 
 
 def findings_of(records: Records) -> pd.DataFrame:
@@ -35,7 +35,7 @@ def findings_of(records: Records) -> pd.DataFrame:
         parts.append(_evaluate(cells, np.flatnonzero(groups == group), layout, module, names))
     file_order = np.argsort(np.argsort(groups, kind="stable"))
     truths = np.hstack(parts).take(file_order, axis=1)
-    return pd.DataFrame(_as_numbers(truths).T, columns=names, copy=False)
+    return pd.DataFrame(rules.as_numbers(truths).T, columns=names, copy=False)
 
 
 def wording(finding: str) -> str:
@@ -101,12 +101,3 @@ def _evaluate(cells: Cells, rows: Ints, layout: str, module: str, names: list[st
             if name in named:
                 truths[place] = rules.first_known(truths[place], scope.truth(name))
     return truths
-
-
-def _as_numbers(truths: Truths) -> Floats:
-    numbers = np.empty(3, np.float32)
-    numbers[[YES, NO, UNKNOWN]] = 1, 0, np.nan
-    table = np.empty(truths.shape, np.float32)
-    for finding, row in zip(truths, table, strict=True):  # a row at a time stays in the cache
-        numbers.take(finding, out=row, mode="wrap")
-    return table

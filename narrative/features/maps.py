@@ -30,7 +30,8 @@ class Finding(NamedTuple):
     wording: str
 
 
-def _rows(name: str) -> Iterator[dict[str, str]]:
+def map_rows(name: str) -> Iterator[dict[str, str]]:
+    """The rows of one data file, without its comments."""
     text = files("narrative.records").joinpath("data", "findings", f"{name}.tsv").read_text("utf-8")
     lines = [line for line in text.splitlines() if not line.startswith("#")]
     return csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
@@ -45,7 +46,7 @@ def vocabulary() -> Mapping[str, Finding]:
             rule=parse(row["rule"]) if row["rule"] else None,
             wording=row["wording"],
         )
-        for row in _rows("vocabulary")
+        for row in map_rows("vocabulary")
     }
 
 
@@ -55,7 +56,7 @@ def rules_for(layout: str, module: str) -> Mapping[str, Rule]:
     rules = {
         row["name"]: parse(row["rule"])
         for name in MAP_FILES[layout]
-        for row in _rows(name)
+        for row in map_rows(name)
         if module[0] in row["modules"]
     }
     for name, finding in vocabulary().items():

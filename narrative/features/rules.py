@@ -68,6 +68,12 @@ def truths_of(yes: Flags, no: Flags) -> Truths:
     return yes.view(np.int8) - no.view(np.int8)
 
 
+def as_numbers(truths: Truths) -> Floats:
+    """1 for yes, 0 for no and NaN for unknown, as 1/1, 0/1 and 0/0: a look-up is far slower."""
+    with np.errstate(invalid="ignore"):
+        return np.divide(truths == YES, truths != UNKNOWN, dtype=np.float32)
+
+
 def first_known(preferred: Truths, fallback: Truths) -> Truths:
     return preferred + fallback * (preferred == UNKNOWN)  # UNKNOWN is 0; np.where is slower
 
