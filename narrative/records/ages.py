@@ -44,12 +44,13 @@ class Ages(NamedTuple):
     years: Floats
     infants: Flags
     modules: Strings
+    band_starts: Floats
 
 
 def read_ages(plan: Plan, block: Block) -> Ages:
     """Each death's age, from the first source that gives it exactly."""
     years, infants = np.full(len(block), np.nan), np.zeros(len(block), dtype=bool)
-    modules = strings(len(block))
+    modules, band_starts = strings(len(block)), np.full(len(block), np.nan)
     for source in plan.ages:
         rows = np.flatnonzero(np.isnan(years))
         if source.places and len(rows):
@@ -57,9 +58,10 @@ def read_ages(plan: Plan, block: Block) -> Ages:
             years[rows] = found.years
             infants[rows] |= found.infants
             modules[rows] = np.where(modules[rows] == "", found.modules, modules[rows])
+            band_starts[rows] = np.fmin(band_starts[rows], found.band_starts)
     exact = ~np.isnan(years)
-    infants[exact], modules[exact] = False, ""
-    return Ages(years, infants, modules)
+    infants[exact], modules[exact], band_starts[exact] = False, "", np.nan
+    return Ages(years, infants, modules, band_starts)
 
 
 def _read_source(plan: Plan, block: Block, source: AgeSource, rows: Ints) -> Ages:
@@ -75,8 +77,8 @@ def _read_source(plan: Plan, block: Block, source: AgeSource, rows: Ints) -> Age
                 line = block.lines[rows[np.argmax(codes == code)]]
                 raise plan.table.bad_cell(line, source.places, expected) from None
             found.append(Age())
-    years, infants, modules = zip(*found, strict=True)
-    return Ages(np.array(years)[codes], np.array(infants)[codes], np.array(modules, object)[codes])
+    years, infants, modules, starts = (np.array(field)[codes] for field in zip(*found, strict=True))
+    return Ages(years, infants, modules.astype(object), starts)
 
 
 def group(

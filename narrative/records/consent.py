@@ -6,11 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from narrative.records import values
 from narrative.records.names import key, words_of
 from narrative.records.plan import Column, Plan
-from narrative.records.records import Records
+from narrative.records.records import TABLES, Records
+from narrative.records.rejection import REJECTED
 from narrative.records.table import UnsafeCellError
 
 NO_CONSENT = "no_consent"
@@ -111,17 +113,27 @@ def plan_consent(plan: Plan) -> None:
 
 
 def withhold(records: Records) -> Records:
-    """Keep nothing of a death without consent but its ID, its status and its note."""
-    refused = records.statuses == NO_CONSENT
+    """Keep nothing of a death without consent, or a rejected one, but its ID, status and note.
+
+    Who held the interview, and when, stays too.
+    """
+    refused = (records.statuses == NO_CONSENT) | (records.statuses == REJECTED)
     if not refused.any():
         return records
     emptied: dict[str, Any] = {
         name: np.where(refused, "", getattr(records, name))
         for name in ("narratives", "causes", "modules", "sites", "sexes")
     }
-    missing = {"answers": np.nan, "quantities": np.nan, "choices": "", "form": "", "extra": ""}
-    for name, blank in missing.items():
-        emptied[name] = getattr(records, name).copy()
-        emptied[name].loc[refused, :] = blank
+    for name, missing in TABLES.items():
+        table = getattr(records, name)
+        if len(table.columns):
+            cells = table.to_numpy(object if missing == "" else missing.dtype, copy=True)
+            cells[refused] = missing
+            emptied[name] = pd.DataFrame(cells, columns=table.columns, dtype=cells.dtype)
+    if len(records.interview.columns):
+        emptied["interview"] = records.interview.copy()
+        emptied["interview"].loc[refused, "date_of_death"] = pd.NaT
+        emptied["interview"].loc[refused, ["area", "asked", "dont_know"]] = ["", 0, 0]
+    emptied["band_starts"] = np.where(refused, np.nan, records.band_starts)
     ages = np.where(refused, np.nan, records.ages)
     return replace(records, ages=ages, infants=records.infants & ~refused, **emptied)

@@ -1,26 +1,31 @@
 """Blocks of cells to `Records`, by a plan."""
 
+import logging
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
-from narrative.records import limits, values, who
+from narrative.records import limits, values
 from narrative.records.ages import read_ages
+from narrative.records.answers import decode, read_answers
+from narrative.records.forms.interview import Interviews
 from narrative.records.layouts import CLEANED
 from narrative.records.names import key
 from narrative.records.plan import Column, Plan
 from narrative.records.questions import wordings
-from narrative.records.records import Records, modules_of
+from narrative.records.records import UNREADABLE, Records, modules_of
 from narrative.records.table import Block
 from narrative.records.writing import unescape
 from narrative.runtime.arrays import Strings, strings
+from narrative.runtime.errors import listing
 
+log = logging.getLogger(__name__)
+_WORDED = ("answers", "quantities", "choices", "for_physician")
 _NOTES = {
     "no_consent": "The respondent did not consent to the interview.",
+    "rejected": "The submission was rejected on the server.",
     "too_long": f"The narrative is longer than {limits.NARRATIVE_CHARACTERS:,} characters.",
 }
 
@@ -53,6 +58,16 @@ class Converter:
         self._rows = 0
         self.causes = Spellings()
         self._spellings: dict[str, Spellings] = {}
+        self._interviews = Interviews()
+        self._unreadable: Counter[str] = Counter()
+
+    def report(self) -> None:
+        """Name the questions whose answers were not among the official form's choices."""
+        if self._unreadable:
+            log.warning(
+                "Answers that the official form does not offer count as unanswered: %s.",
+                listing(f"{count:,} in {name}" for name, count in self._unreadable.most_common()),
+            )
 
     def _merged(self, name: str, labels: Strings) -> Strings:
         return self._spellings.setdefault(name, Spellings()).merge(labels)
@@ -61,19 +76,21 @@ class Converter:
         fields = {role: _first_filled(plan, block, role) for role in (*CLEANED, "label", "consent")}
         fields["site"] = self._merged("site", fields["site"])
         fields["module"][fields["module"] == ""] = plan.module
-        narratives, statuses = _narratives(plan, block), fields["consent"]
+        rejections = _first_filled(plan, block, "rejection")
+        statuses = np.where(rejections != "", rejections, fields["consent"])
+        narratives = _narratives(plan, block)
         lengths = np.fromiter(map(len, narratives), int, len(block))
         statuses[(lengths > limits.NARRATIVE_CHARACTERS) & (statuses == "")] = "too_long"
         narratives[statuses != ""] = ""
         notes = strings(len(block))
         for status, note in _NOTES.items():
             notes[statuses == status] = note
-        tables = _features(plan, block, withheld=statuses == "no_consent")
-        ages, infants, by_age = read_ages(plan, block)
+        tables = self._tables(plan, block, fields["site"])
+        ages, infants, by_age, band_starts = read_ages(plan, block)
         fields["module"] = np.where(fields["module"] == "", by_age, fields["module"])
         kept = fields | {"module": modules_of(fields["module"], ages)} if self._keep else fields
         extra = {
-            name: self._merged(name, _decode(plan, block, [column], object)[:, 0])
+            name: self._merged(name, _labels(plan, block, [column])[:, 0])
             for name, column in plan.extra.items()
         } | {name: kept[key(name)] for name in self._keep if key(name) in CLEANED}
         if extra:
@@ -88,15 +105,31 @@ class Converter:
             sexes=fields["sex"],
             ages=ages,
             infants=infants,
+            band_starts=band_starts,
             statuses=statuses,
             notes=notes,
             layout=plan.layout,
             unread=plan.unread,
             questions=wordings(
-                plan.layout, [*plan.answers, *plan.quantities, *plan.choices, *plan.split]
+                plan.layout, (name for kind in _WORDED for name in tables.get(kind, ()))
             ),
             **tables,
         )
+
+    def _tables(self, plan: Plan, block: Block, sites: Strings) -> dict[str, pd.DataFrame]:
+        tables = read_answers(plan, block)
+        if "unknown" in tables:
+            counts = (tables["unknown"].to_numpy() == UNREADABLE).sum(axis=0)
+            self._unreadable += Counter(dict(zip(tables["unknown"], counts, strict=True)))
+        if plan.interview:
+            tables["interview"] = self._interviews.read(plan, block, tables, sites)
+        if plan.for_physician:
+            texts = {
+                name: list(map(values.narrative, _texts(plan, block, column)))
+                for name, column in plan.for_physician.items()
+            }
+            tables["for_physician"] = pd.DataFrame(texts, dtype=object)
+        return tables
 
     def _ids(self, plan: Plan, block: Block) -> Strings:
         """A death without an ID is known by its place among the rows."""
@@ -128,15 +161,13 @@ def _narratives(plan: Plan, block: Block) -> Strings:
     return found
 
 
-def _decode(plan: Plan, block: Block, columns: list[Column], dtype: DTypeLike) -> NDArray[Any]:
-    decoded = np.empty((len(block), len(columns)), dtype)
-    for parse in dict.fromkeys(column.parse for column in columns):
-        alike = [number for number, column in enumerate(columns) if column.parse is parse]
-        places = [columns[number].place for number in alike]
-        if parse is values.label and plan.table.separator:
-            parse = _unescaped_label
-        decoded[:, alike] = plan.table.decode(block, places, parse, dtype)
-    return decoded
+def _labels(plan: Plan, block: Block, columns: list[Column]) -> NDArray[np.object_]:
+    if plan.table.separator:
+        columns = [
+            Column(column.place, _unescaped_label) if column.parse is values.label else column
+            for column in columns
+        ]
+    return decode(plan, block, columns, object)
 
 
 def _unescaped_label(cell: str) -> str:
@@ -145,33 +176,6 @@ def _unescaped_label(cell: str) -> str:
 
 def _first_filled(plan: Plan, block: Block, role: str) -> Strings:
     found = strings(len(block))
-    for column in _decode(plan, block, plan.roles[role], object).T:
+    for column in _labels(plan, block, plan.roles[role]).T:
         found = np.where(found == "", column, found)
     return found
-
-
-def _features(plan: Plan, block: Block, withheld: NDArray[np.bool_]) -> dict[str, pd.DataFrame]:
-    def table(columns: Mapping[str, Column], dtype: DTypeLike, missing: object) -> pd.DataFrame:
-        decoded = _decode(plan, block, list(columns.values()), dtype)
-        decoded[withheld] = missing
-        return pd.DataFrame(decoded, columns=list(columns), dtype=dtype, copy=False)
-
-    kinds: dict[str, tuple[Any, object]] = {
-        "answers": (np.float32, np.nan),
-        "quantities": (np.float32, np.nan),
-        "choices": (object, ""),
-        "form": (object, ""),
-    }
-    tables = {
-        name: table(getattr(plan, name), *kind)
-        for name, kind in kinds.items()
-        if getattr(plan, name) or plan.split
-    }
-    for question, options in plan.split.items():
-        ticked = plan.table.decode(block, list(options.values()), values.answer, float) == 1
-        ticked[withheld] = False
-        names = np.array(list(options))
-        written = pd.Series([" ".join(names[row]) for row in ticked], dtype=object)
-        tables["form"][question] = written
-        tables["choices"][question] = written.map(who.several).astype(object)
-    return tables

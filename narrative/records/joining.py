@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from narrative.records.consent import NO_CONSENT
-from narrative.records.records import Records
+from narrative.records.records import TABLES, Records
 from narrative.runtime.arrays import Ints, Strings
 from narrative.runtime.errors import InputError, listing, option
 
 log = logging.getLogger(__name__)
 _FILLED = ("narratives", "causes", "modules", "sites", "sexes", "statuses", "notes")
-_MISSING = {"answers": np.nan, "quantities": np.nan, "choices": "", "form": "", "extra": ""}
+_MUST_AGREE = ("answers", "quantities", "choices")
 
 
 class Partner:
@@ -73,18 +73,18 @@ def _duplicates(name: str, rows: Ints) -> InputError:
 
 
 def _merge(name: str, ours: pd.DataFrame, partner: Partner, rows: Ints) -> pd.DataFrame:
-    theirs, missing = getattr(partner.records, name), _MISSING[name]
+    theirs, missing = getattr(partner.records, name), TABLES[name]
     if theirs.columns.empty:
         return ours
-    dtype = object if missing == "" else np.float32
+    dtype = object if missing == "" else missing.dtype
     columns = ours.columns.union(theirs.columns, sort=False)
     cells = np.full((len(rows), len(columns)), missing, dtype)
     cells[:, columns.get_indexer(ours.columns)] = ours.to_numpy(dtype)
     found = np.flatnonzero(rows >= 0)
     where = np.ix_(found, columns.get_indexer(theirs.columns))
     old, new = cells[where], theirs.to_numpy(dtype)[rows[found]]
-    had, has = (part != "" if missing == "" else ~np.isnan(part) for part in (old, new))
-    if name != "extra" and (clash := had & has & (old != new)).any():
+    had, has = (~pd.isna(part) & (part != missing) for part in (old, new))
+    if name in _MUST_AGREE and (clash := had & has & (old != new)).any():
         raise InputError(
             f"{partner.name} gives other answers than an earlier file for the same deaths, in "
             f"{listing(theirs.columns[clash.any(axis=0)], 5)}. Join only one of the two, or "
@@ -122,7 +122,10 @@ class Join:
             for name in ("notes", "statuses"):  # a refusal of consent in any file holds
                 refused = found & (theirs.statuses[rows] == NO_CONSENT)
                 changes[name] = np.where(refused, getattr(theirs, name)[rows], changes[name])
-            changes |= {n: _merge(n, getattr(records, n), partner, rows) for n in _MISSING}
+            changes |= {n: _merge(n, getattr(records, n), partner, rows) for n in TABLES}
+            if records.interview.columns.empty:
+                interviews = theirs.interview.reindex(rows).reset_index(drop=True)
+                changes["interview"] = interviews.fillna({"area": "", "interviewer": ""})
             if len(theirs.answers.columns):
                 answered_there = found & ~records.answered()
                 changes["layouts"] = np.where(

@@ -5,7 +5,19 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from narrative.records import age_columns, consent, openva, phmrc, smartva, survey, values, who
+from narrative.records import (
+    age_columns,
+    consent,
+    openva,
+    phmrc,
+    rejection,
+    smartva,
+    survey,
+    values,
+    who,
+)
+from narrative.records.forms import headings
+from narrative.records.forms.questionnaire import Kind
 from narrative.records.names import ROLES, is_personal, key
 from narrative.records.plan import Column, Options, Plan, matches, several
 from narrative.records.table import Table
@@ -26,12 +38,15 @@ CLEANED = ("sex", "module", "site", "year")  # kept as they were read, not as th
 def plan_table(table: Table, options: Options) -> Plan:
     export = who.is_export(table.header)
     shortened = not export and smartva.is_export(table.header)
-    bare_name = who.bare_name if export else smartva.bare_name if shortened else str
-    names = list(map(bare_name, table.header))
+    names = table.header
+    if export or shortened:
+        names = headings.who_fields(names) if export else headings.phmrc_fields(names)
     pairs = zip(names, table.header, strict=True)
     plan = Plan(table, ["" if matches(options.ignore, *pair) else pair[0] for pair in pairs])
     _plan_roles(plan, options)
-    age_columns.plan_plain(plan, options)
+    # Beside a form's own age, an added "age" may be the respondent's.
+    if not ((export and who.has_ages(plan)) or (shortened and smartva.has_ages(plan))):
+        age_columns.plan_plain(plan, options)
     reviewed = plan.has("random_sample") and plan.has("blind")
     if reviewed:  # the review's export holds nothing but what an earlier reading let through
         options = replace(options, symptoms=options.symptoms or "*", word_items=True)
@@ -47,7 +62,10 @@ def plan_table(table: Table, options: Options) -> Plan:
         plan.layout = "phmrc-narratives"
     _plan_named(plan, options)
     consent.plan_consent(plan)
-    if plan.layout in ("plain", "phmrc-narratives", smartva.LAYOUT):
+    rejection.plan_rejection(plan)
+    if plan.layout == "plain":
+        who.refuse_unknown_form(plan, options)
+    if plan.layout in ("plain", "phmrc-narratives"):
         _guess_id(plan)
         survey.plan_answers(plan, options)
     _narrow(plan, options)
@@ -89,10 +107,15 @@ def _plan_named(plan: Plan, options: Options) -> None:
 def _identifies(plan: Plan, place: int, role: str = "") -> bool:
     name = key(plan.names[place])
     if role == "label":  # of the private columns, only a certificate's causes will do
-        return place in plan.private and not re.fullmatch(r"id104(36|[67]\d)", name)
+        return place in plan.private and not _states_cause(plan, place)
     if role == "id" and re.fullmatch(r"(respondent|informant|household)_?(id|no|number)", name):
         return False
     return place in plan.private or is_personal(plan.names[place])
+
+
+def _states_cause(plan: Plan, place: int) -> bool:
+    question = plan.questionnaire.get(plan.names[place]) if plan.questionnaire else None
+    return question is not None and question.kind is Kind.DIAGNOSIS
 
 
 def _guess_id(plan: Plan) -> None:
@@ -103,15 +126,13 @@ def _guess_id(plan: Plan) -> None:
 
 
 def _narrow(plan: Plan, options: Options) -> None:
-    """Apply --symptoms, and refuse a question that has two columns."""
-    for kind in (plan.answers, plan.quantities, plan.choices, plan.split):
+    """Apply the `symptoms` option, and refuse a question that has two columns."""
+    for kind in (plan.answers, plan.quantities, plan.choices, plan.split, plan.totals):
         for name in list(kind):
-            labelled = plan.layout.startswith("who") and kind is plan.choices
-            place = None if labelled else plan.find(name)
+            place = plan.find(name)
             heading = name if place is None else plan.table.header[place]
             if options.symptoms and not matches(options.symptoms, name, heading):
                 del kind[name]
-                plan.form.pop(name, None)
 
 
 def _plan_kept(plan: Plan, options: Options) -> None:

@@ -1,11 +1,13 @@
 """openVA's indicator tables, in the WHO 2012 and WHO 2016 codings."""
 
 import re
+from functools import partial
 
 from narrative.records import values
 from narrative.records.names import key
-from narrative.records.plan import Column, Options, Plan
+from narrative.records.plan import Age, AgeSource, Column, Options, Plan
 from narrative.records.questions import questions
+from narrative.records.records import NEONATE_BELOW_YEARS
 from narrative.records.survey import says_no
 
 _INDICATOR_2016 = re.compile(r"i\d{3}[a-o]")
@@ -13,6 +15,22 @@ _HEALTH_CARE = re.compile(
     r"i1(2[5-9]|3\d|4[0-4])o|heart_dis|tuber|hiv_aids|hypert|diabetes|asthma|epilepsy|cancer|copd"
     r"|dement|depress|stroke|sickle|kidney_dis|liver_dis|measles|malaria|malarneg"
 )
+# The indicators of age in both codings. Most of the band of 5-14 years is in the child module.
+_BANDS = {
+    name: age
+    for names, age in (
+        ("i022a elder", Age(module="adult", band_start=65)),
+        ("i022b midage", Age(module="adult", band_start=50)),
+        ("i022c adult", Age(module="adult", band_start=15)),
+        ("i022d child", Age(module="child", band_start=5)),
+        ("i022e under5", Age(module="child", band_start=1)),
+        ("i022f infant", Age(infant=True, module="child", band_start=NEONATE_BELOW_YEARS)),
+        ("i022g i022h i022i i022j i022k neonate", Age(infant=True, module="neonate", band_start=0)),
+        ("i022l", Age(module="adult")),
+        ("i022m i022n", Age(module="adult", band_start=15)),
+    )
+    for name in names.split()
+}
 
 
 def coding_of(plan: Plan) -> str:
@@ -38,3 +56,14 @@ def plan_indicators(plan: Plan, options: Options) -> None:
         if options.hce or not _HEALTH_CARE.fullmatch(name)
     }
     plan.flags("sex", {"male": "male", "female": "female", "i019a": "male", "i019b": "female"})
+    bands = {name: places[name] for name in _BANDS if name in places}
+    if bands:
+        plan.ages.append(AgeSource(tuple(bands.values()), partial(_band, tuple(bands))))
+
+
+def _band(names: tuple[str, ...], *cells: str) -> Age:
+    """The first of the bands that is ticked."""
+    ticked = [name for name, cell in zip(names, cells, strict=True) if values.answer(cell) == 1]
+    if ticked[:2] == ["i022d", "i022l"]:  # 5-14 years, and a woman of 12-19
+        return _BANDS["i022d"]._replace(module="adult")
+    return _BANDS[ticked[0]] if ticked else Age()

@@ -5,6 +5,7 @@ import re
 from functools import partial
 
 from narrative.records import ages, consent, values
+from narrative.records.forms.parsers import with_reason
 from narrative.records.names import key
 from narrative.records.plan import AgeSource, Column, Options, Plan
 from narrative.records.questions import questions
@@ -60,15 +61,17 @@ def plan_structured(plan: Plan, options: Options) -> None:
         plan.roles["consent"] += plan.columns(["g3_01"], consent.status)
         plan.ages += [age_group(plan, "g5_04"), age_group(plan, "g1_07")]
     amount = partial(_amount, decimal_comma=plan.table.separator == ";")
-    duration, weight = partial(amount, weight=False), partial(amount, weight=True)
+    duration, weight = (with_reason(partial(amount, weight=flag)) for flag in (False, True))
+    answer, choice, mentioned = map(with_reason, (values.answer, values.choice, values.mentioned))
+    plan.gives_reasons = True
     for name, place in places.items():
         if name.startswith("word_") and options.word_items:
-            plan.answers[name] = Column(place, values.mentioned)
+            plan.answers[name] = Column(place, mentioned)
         if name not in known or (not options.hce and HEALTH_CARE.match(name)):
             continue
         if (dichotomised and name[0] != "c") or known[name].kind == "yes-no":
-            plan.answers[name] = Column(place, values.answer)
+            plan.answers[name] = Column(place, answer)
         elif known[name].kind == "number":
             plan.quantities[name] = Column(place, weight if name in _WEIGHTS else duration)
         else:
-            plan.choices[name] = Column(place, values.choice)
+            plan.choices[name] = Column(place, choice)

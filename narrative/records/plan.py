@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from narrative.records import values
+from narrative.records.forms.questionnaire import Questionnaire
 from narrative.records.names import key
 from narrative.records.sources import Source
 from narrative.records.table import Table
@@ -32,6 +33,7 @@ class Options:
     categories: Sequence[str] = ()
     hce: bool = True
     word_items: bool = False
+    for_physician: bool = False
     encoding: str | None = None
     sheet: str | None = None
     keep: str | Sequence[str] = ()
@@ -71,6 +73,7 @@ class Age(NamedTuple):
     years: float = math.nan
     infant: bool = False  # known only to be under one year
     module: str = ""  # where that much is known, and the age is not
+    band_start: float = math.nan  # the youngest age of a band such as 15-49
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,13 @@ class Plan:
     quantities: dict[str, Column] = field(default_factory=dict)
     choices: dict[str, Column] = field(default_factory=dict)
     form: dict[str, Column] = field(default_factory=dict)
+    for_physician: dict[str, Column] = field(default_factory=dict)
     extra: dict[str, Column] = field(default_factory=dict)
+    questionnaire: Questionnaire | None = None
+    gives_reasons: bool = False  # the answers' parsers give a `forms.parsers.Answer`
+    totals: dict[str, dict[str, Column]] = field(default_factory=dict)  # each duration's columns
+    interview: dict[str, list[Column]] = field(default_factory=dict)  # to try in order
+    added: list[int] = field(default_factory=list)  # columns that the official form lacks
     # Questions exported as one column per option: question to option to column.
     split: dict[str, dict[str, int]] = field(default_factory=dict)
     unread: frozenset[str] = frozenset()  # keys of columns that only --symptoms would admit
@@ -145,12 +154,12 @@ class Plan:
         return places.union(self.age_places())
 
     def feature_places(self) -> set[int]:
-        kinds = (self.answers, self.quantities, self.choices)
+        kinds = (self.answers, self.quantities, self.choices, *self.totals.values())
         places = {column.place for kind in kinds for column in kind.values()}
         return places | {place for options in self.split.values() for place in options.values()}
 
     def ignored(self) -> list[int]:
-        kept = (*self.extra.values(), *self.form.values())
+        kept = (*self.extra.values(), *self.form.values(), *self.for_physician.values())
         used = self.role_places() | self.feature_places() | {column.place for column in kept}
         return [place for place, name in enumerate(self.table.header) if name and place not in used]
 

@@ -1,44 +1,57 @@
-"""The allow-list of each instrument: its questions, their kinds, and model-written wording."""
+"""The questions of the instruments that are not ODK forms, and every layout's wording."""
 
-import csv
 import re
 from collections.abc import Iterable
 from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
+from narrative.records.forms.questionnaire import data_rows, described, questionnaire
 
-class Question(NamedTuple):
+_INSTRUMENTS = {
+    "phmrc-release": ("phmrc",),
+    "phmrc-narratives": ("phmrc",),
+    "phmrc-indicators": ("phmrc", "phmrc_indicators"),
+    "openva2012": ("openva2012",),
+    "openva2016": ("openva2016",),
+}
+
+
+class Item(NamedTuple):
     name: str
-    kind: str  # yes-no, number, choice or several
-    wording: str
+    kind: str  # yes-no, number or choice
+    wording: str  # model-written
 
 
 @cache
-def questions(instrument: str) -> dict[str, Question]:
-    """The questions of phmrc, who or openva2012, by lower-case name."""
-    text = files(__package__).joinpath("data", f"{instrument}.tsv").read_text("utf-8")
-    rows = list(csv.reader(text.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE))[1:]
-    return {row[0].lower(): Question(*row) for row in rows}
+def questions(instrument: str) -> dict[str, Item]:
+    """The questions of phmrc, phmrc_indicators, openva2012 or openva2016, by lower-case name."""
+    return {
+        row["column"].lower(): Item(row["column"], row.get("kind", ""), row.get("wording", ""))
+        for row in data_rows(instrument)
+    }
 
 
 def wordings(layout: str, names: Iterable[str]) -> dict[str, str]:
     """The wording of those columns that the layout's instrument knows."""
-    if layout.startswith("phmrc"):
-        instruments = ["phmrc", "phmrc_indicators"] if layout == "phmrc-indicators" else ["phmrc"]
-    elif layout.startswith("who"):
-        instruments = ["who"]
-    elif layout.startswith("openva"):
-        instruments = ["openva2012"] if layout == "openva2012" else ["who", "openva2016"]
-    else:
-        return {}
-    known = {name: entry for each in instruments for name, entry in questions(each).items()}
+    known = _wordings(layout)
     found = {}
-    for name in names:
-        # An openVA indicator that ends in "o" is the WHO question of that number, unchanged.
-        entry = known.get(name.lower()) or known.get(re.sub(r"^i(\d{3})o$", r"id10\1", name))
-        if entry and entry.wording:
-            found[name] = entry.wording
+    for name in names if known else ():
+        if wording := known.get(name.lower()):
+            found[name] = wording
         elif name.startswith("word_"):
             found[name] = f"The free text mentions '{name.removeprefix('word_')}'"
     return found
+
+
+@cache
+def _wordings(layout: str) -> dict[str, str]:
+    if form := described(layout):
+        return {name: question.wording for name, question in form.questions.items()}
+    known = {}
+    if layout == "openva2016":
+        # An indicator that ends in "o" is the WHO question of that number, unchanged.
+        for name, question in questionnaire("who2016-v151").questions.items():
+            known[re.sub(r"^id10(\d{3})$", r"i\1o", name)] = question.wording
+    for instrument in _INSTRUMENTS.get(layout, ()):
+        known |= {name: item.wording for name, item in questions(instrument).items()}
+    return known

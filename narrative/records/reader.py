@@ -44,6 +44,7 @@ def read(source: Source, **options: Any) -> Records:
         hce: If false, drop the items on health-care experience.
         word_items: Use PHMRC's `word_*` items.
         keep: Columns to put in `Records.extra`.
+        for_physician: Fill `Records.for_physician` with the text that states the cause.
         encoding: Of a text file that is not UTF-8, UTF-16 or Windows-1252.
         sheet: Which sheet of a workbook to read, or "*" for all that hold deaths.
 
@@ -141,6 +142,7 @@ class Reader:
             join.report()
         if not self._quiet:
             self._report()
+        self._converter.report()
 
     def _tables(self, source: Source, options: Options) -> Iterator[Table]:
         opener = _opener(options)
@@ -237,6 +239,9 @@ def _announce(plan: Plan) -> None:
         ignored = [table.header[place][:40] for place in plan.ignored()]
         said.append(f"Ignored columns: {listing(ignored, 5)}.")
     log.info(" ".join(said))
+    if plan.added:
+        added = listing(plan.names[place][:40] for place in plan.added)
+        log.warning("These columns are not in the official form, and are not used: %s.", added)
     for name in plan.prose:
         column = table.column_name(plan.names.index(name))
         log.warning(f"Column {column} reads like a narrative: name it with {option('text')}.")

@@ -14,9 +14,22 @@ MODULES = ("adult", "child", "neonate")
 NEONATE_BELOW_YEARS = 28 / 365.25
 ADULT_FROM_YEARS = 12
 
+# Why a question that was asked has no answer, in `Records.unknown`.
+DONT_KNOW, REFUSED, UNREADABLE = 1, 2, 3  # unreadable: a choice that the official form lacks
+# The tables whose cells are all of one type, with what each holds where there is nothing.
+TABLES: dict[str, Any] = {
+    "answers": np.float32("nan"),
+    "quantities": np.float32("nan"),
+    "choices": "",
+    "unknown": np.int8(0),
+    "form": "",
+    "for_physician": "",
+    "extra": "",
+}
+
 _TEXTS = ("ids", "narratives", "causes", "modules", "sites", "sexes", "statuses", "notes")
-_ARRAYS = (*_TEXTS, "layouts", "ages", "infants")
-_TABLES = ("answers", "quantities", "choices", "form", "extra")
+_ARRAYS = (*_TEXTS, "layouts", "ages", "infants", "band_starts")
+_TABLES = (*TABLES, "interview")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,16 +44,25 @@ class Records:
     sexes: Strings  # "male" or "female"
     ages: Floats  # years; NaN when unknown
     infants: Flags  # known only to be under one year, as with age 0 in completed years; age is NaN
+    band_starts: Floats  # where only a band such as 15-49 is known, its youngest age; else NaN
     statuses: Strings  # "" when usable, else why the death cannot be coded, such as "no_consent"
     notes: Strings  # a sentence for the output's note column
     layouts: Strings  # where deaths come from several files, each one's layout; "" for `layout`
     answers: pd.DataFrame  # float32: 1 yes, 0 no, NaN missing
     quantities: pd.DataFrame  # float32 durations and counts, NaN missing
     choices: pd.DataFrame  # answers picked from a list, in lower case; several are joined by "|"
-    form: pd.DataFrame  # a WHO export's coded cells as written, for mapping to openVA indicators
-    extra: pd.DataFrame  # text columns that the caller asked to keep; never features
+    # int8, under the same names: DONT_KNOW, REFUSED or UNREADABLE; 0 if answered or skipped
+    unknown: pd.DataFrame
+    # The rest are never features.
+    form: pd.DataFrame  # durations as they were given ("3 months"), and background such as season
+    for_physician: pd.DataFrame  # text that states the cause, if `read` was asked for it
+    # date_of_death, area, interviewer, started, ended, asked and dont_know, for ODK forms
+    interview: pd.DataFrame
+    extra: pd.DataFrame  # text columns that the caller asked to keep
     layout: str = "plain"
     questions: Mapping[str, str] = field(default_factory=dict)  # column to its wording
+    language: str = ""  # of the narratives, if the user named it
+    glossary: tuple[tuple[str, str], ...] = ()  # the user's own words, each with its English
     unread: frozenset[str] = frozenset()  # keys of columns that only `symptoms` would admit
 
     @classmethod
@@ -52,6 +74,7 @@ class Records:
             "ids": None if "ids" in given else np.arange(1, size + 1).astype(str),
             "layouts": strings(size),
             "ages": np.full(size, np.nan),
+            "band_starts": np.full(size, np.nan),
             "infants": np.zeros(size, dtype=bool),
             **given,
         }
@@ -70,13 +93,13 @@ class Records:
         }
         if any(part.layout != parts[0].layout for part in parts):
             values["layouts"] = np.concatenate([part.known_layouts() for part in parts])
-        for name in _TABLES:
-            table = pd.concat([getattr(part, name) for part in parts], ignore_index=True)
-            numeric = name in ("answers", "quantities")
-            values[name] = table.astype(np.float32) if numeric else table.fillna("")
+        for name, missing in TABLES.items():
+            values[name] = _one_under_another([getattr(part, name) for part in parts], missing)
+        interviews = pd.concat([part.interview for part in parts], ignore_index=True)
+        values["interview"] = interviews.fillna({"area": "", "interviewer": ""})
         questions = {name: words for part in parts for name, words in part.questions.items()}
         unread = frozenset().union(*(part.unread for part in parts))
-        return cls(**values, layout=parts[0].layout, questions=questions, unread=unread)
+        return replace(parts[0], **values, questions=questions, unread=unread)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -94,9 +117,10 @@ class Records:
 
     def without_answers(self) -> "Records":
         none = pd.DataFrame(index=range(len(self)))
-        return replace(
-            self, answers=none, quantities=none, choices=none, form=none, unread=frozenset()
+        tables: dict[str, Any] = dict.fromkeys(
+            ("answers", "quantities", "choices", "unknown", "form"), none
         )
+        return replace(self, unread=frozenset(), **tables)
 
     def answered(self) -> Flags:
         """Which deaths have an answer to at least one closed question."""
@@ -122,11 +146,23 @@ class Records:
         digest = sha256(self.ages.tobytes() + self.infants.tobytes())
         for name in _TEXTS:
             digest.update("\0".join(getattr(self, name)).encode(errors="replace"))
-        for table in (getattr(self, name) for name in _TABLES):
+        for table in (self.answers, self.quantities, self.choices, self.form, self.extra):
             if len(table.columns):
                 digest.update("\0".join(table.columns).encode())
                 digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
         return digest.hexdigest()
+
+
+def _one_under_another(tables: list[pd.DataFrame], missing: Any) -> pd.DataFrame:
+    dtype = object if isinstance(missing, str) else missing.dtype
+    columns = pd.Index(list(dict.fromkeys(name for table in tables for name in table.columns)))
+    cells = np.full((len(columns), sum(map(len, tables))), missing, dtype)
+    start = 0
+    for table in tables:
+        rows = slice(start, start + len(table))
+        cells[columns.get_indexer(table.columns), rows] = table.to_numpy(dtype).T
+        start = rows.stop
+    return pd.DataFrame(cells.T, columns=columns, dtype=dtype, copy=False)
 
 
 def modules_of(stated: Strings, ages: Floats) -> Strings:

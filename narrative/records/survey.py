@@ -23,7 +23,7 @@ def _survey(table: Table, places: list[int]) -> dict[int, Counter[str]]:
     for block in table.blocks() if places else ():
         for place in unsettled:
             for text, count in Counter(block.texts(place).tolist()).items():
-                if (code := values.fold(text[:100])) not in values.MISSING:
+                if (code := values.code(text[:100])) not in values.MISSING:
                     counts[place][code] += count
         if not (unsettled := [place for place in unsettled if counts[place].total() < _ENOUGH]):
             break
@@ -70,7 +70,7 @@ def _is_yes_no(counts: Counter[str], indicator_table: bool) -> bool:
         return bool(yes or no) or not counts
     if (yes | no) <= {"0", "1"}:  # a count can be mostly 0 and 1
         return indicator_table and share >= 0.95 and bool(yes or no)
-    if (yes | no) <= {"f", "t"}:  # initials
+    if (yes | no) <= {"f", "t"} or (yes and yes <= {"o", "s"}):  # initials
         return False
     if not yes:  # no, mild, severe
         return indicator_table and share >= 0.9

@@ -1,125 +1,127 @@
 """Exports of the WHO 2016 and 2022 forms from ODK Central, Briefcase, Aggregate and Kobo."""
 
-import math
 import re
-from collections.abc import Callable
-from functools import partial
 
 from narrative.records import ages, consent, values
-from narrative.records.plan import Column, Options, Plan
-from narrative.records.questions import questions
+from narrative.records.forms import headings
+from narrative.records.forms.columns import added_columns, plan_questions
+from narrative.records.forms.questionnaire import Kind, Question, Questionnaire, closest_version
+from narrative.records.names import key
+from narrative.records.plan import Options, Plan
+from narrative.runtime.errors import InputError, option
 
-_QUESTION = re.compile(r"id10\d{3}\w*", re.IGNORECASE)
-_LABELLED = re.compile(r"(?:^|/)\((id10\d{3}\w*)\)", re.IGNORECASE)  # Kobo's "(Id10147) Did..."
-_HEALTH_CARE = re.compile(r"id101(2[5-9]|3\d|4[0-4])|id1048[2-4]")
-_MAPPED_ONLY = ("Id10004", "Id10019", "Id10059")
+_HEALTH_CARE = re.compile(r"Id101(2[5-9]|3\d|4[0-4])|Id1048[2-4]")
 _FOR_GROUPING = re.compile(r"id100(0[2348]|19|52|58|59|63|65)")
-# Age from dates comes first, then age as reported, then the form's rounded summaries.
+_NOTE = re.compile(r"^(note|display|botecrn|nmh|n10366)|_check\d*$", re.IGNORECASE)
+_NUMBER_IN_2014 = re.compile(r"(?<![a-z0-9])id\d[a-z]\d{3}", re.IGNORECASE)
+# Age from dates comes first, then age as reported, then the form's rounded summaries. The last
+# counts to the first day of the year of death.
 _AGES = (
     {"ageInDays": "d"},
-    {"age_neonate_days": "d", "age_neonate_hours": "h"},
+    {"age_neonate_days": "d", "age_neonate_hours": "h", "age_neonate_minutes": "min"},
     {"age_child_days": "d"},
     {"age_child_months": "m"},
     {"age_child_years": "y"},
     {"age_adult": "y"},
     {"ageInDaysNeonate": "d"},
-    {"ageInDays2": "d"},
     {"ageInMonthsByYear": "m"},
     {"ageInYears": "y"},
     {"ageInYears2": "y"},
+    {"ageInDays2": "d"},
 )
 _MODULE_FLAGS = {"isNeonatal": "neonate", "isChild": "child", "isAdult": "adult"}
-
-
-def bare_name(heading: str) -> str:
-    """A heading without its groups. One option of a split question gives "question/option"."""
-    if labelled := _LABELLED.search(heading):
-        return labelled[1]
-    parts = re.split(r"[-:/.]", heading)
-    if len(parts) > 1 and _QUESTION.fullmatch(parts[-2]) and not _QUESTION.fullmatch(parts[-1]):
-        return f"{parts[-2]}/{parts[-1]}"
-    return parts[-1].strip()
+_DATES_OF_DEATH = ("Id10023", "Id10023_a", "Id10023_b")
+_INTERVIEW = {
+    "date_of_death": _DATES_OF_DEATH,
+    "area": ("Id10057", "Id10055"),
+    "interviewer": ("Id10010c", "Id10010", "SubmitterName", "_submitted_by"),
+    "day": ("Id10012",),
+    "started": ("Id10011", "start"),
+    "ended": ("Id10481", "end"),
+}
+_AS_XML = "Export it again with 'XML values and headers'."
 
 
 def is_export(header: list[str]) -> bool:
-    names = [bare_name(heading).lower() for heading in header if "id10" in heading.lower()]
-    return "id10476" in names or sum(bool(_QUESTION.fullmatch(name)) for name in names) >= 3
-
-
-def _version(plan: Plan) -> str:
-    if plan.has("Id10476_audio", "ageInDays2") or (plan.has("Id10220") and not plan.has("Id10219")):
-        return "who2022"
-    newer = plan.has("ageInYears2", "ageInDaysNeonate", "Id10023_a")
-    return "who2016-v151" if newer else "who2016-v141"
-
-
-def _amount(cell: str, decimal_comma: bool, whole: bool = False) -> float:
-    amount = values.number(cell, decimal_comma, whole)
-    return math.nan if amount in (88, 99, 888, 999, 8888, 9999) else amount
-
-
-def _choice(cell: str) -> str:
-    return values.choice(cell).replace(" ", "_")
-
-
-def several(cell: str) -> str:
-    return "|".join(sorted(set(values.choice(cell.replace("|", " ")).split()) - values.MISSING))
-
-
-def _as_written(cell: str, whole: bool = False) -> str:
-    """The cell's own code, with a number in its plainest spelling."""
-    try:
-        return values.text_of(values.number(cell, whole=whole)) or values.label(cell)
-    except ValueError:
-        return values.label(cell)
+    numbered = [heading for heading in header if headings.WHO_NUMBER.search(heading)]
+    return len(numbered) >= 3 or "id10476" in map(str.lower, headings.who_fields(numbered))
 
 
 def plan_export(plan: Plan, options: Options) -> None:
-    plan.layout = _version(plan)
+    form = closest_version(
+        name.partition("/")[0] for name in headings.who_fields(plan.table.header)
+    )
     plan.roles["id"] = plan.columns(["instanceID", "_uuid", "KEY"]) or plan.roles["id"]
     plan.roles["text"] = plan.columns(["Id10476"]) or plan.roles["text"]
     plan.roles["sex"] = plan.columns(["Id10019"], values.sex) or plan.roles["sex"]
     plan.roles["consent"] = plan.columns(["Id10013"], consent.status)
-    dates = ["Id10023", "Id10023_a", "Id10023_b", "Id10024"]
-    plan.roles["year"] = plan.columns(dates, values.year) or plan.roles["year"]
+    years = plan.columns([*_DATES_OF_DEATH, "Id10024"], values.year)
+    plan.roles["year"] = years or plan.roles["year"]
+    plan.interview = {fact: plan.columns(names) for fact, names in _INTERVIEW.items()}
+    _plan_age(plan, form)
+    plan.private = {place for place, name in enumerate(plan.names) if _is_private(name, form)}
+    plan_questions(plan, form, options, _is_health_care)
+    if not headings.is_labelled(plan.table.header):  # labels do not tell a note from a question
+        plan.added = added_columns(plan, form, _NOTE)
+
+
+def has_ages(plan: Plan) -> bool:
+    return plan.has(*(name for group in _AGES for name in group))
+
+
+def _plan_age(plan: Plan, form: Questionnaire) -> None:
     for suffix in ("", "1", "2"):
         plan.flags("module", {flag + suffix: module for flag, module in _MODULE_FLAGS.items()})
     plan.roles["module"] += plan.columns(["age_group"], values.module)
-    if plan.has(*(name for group in _AGES for name in group)):
-        plan.ages = []  # an added "age" may be the respondent's
+    # Only version 1.4.1 takes a child's age of 88 or 99 days or months.
+    reported = "age_neonate" if form.layout == "who2016-v141" else ("age_neonate", "age_child")
     for group in _AGES:
+        unknown = (88, 99) if next(iter(group)).startswith(reported) else ()
         # The form computes ages from dates, so a mistyped date gives nonsense: try the next field.
-        reported = next(iter(group)).startswith(("age_neonate", "age_child"))
-        plan.ages.append(ages.group(plan, group, (88, 99) if reported else (), lenient=True))
-    for name in (*_MAPPED_ONLY, *(name for group in _AGES for name in group)):
-        for column in plan.columns([name], partial(_as_written, whole="days" in name.lower())):
-            plan.form[name] = column
-    _plan_questions(plan, options.hce)
+        plan.ages.append(ages.group(plan, group, unknown, lenient=True))
+    unread = not (plan.age_places() or plan.roles["module"])
+    if unread and headings.is_labelled(plan.table.header) and plan.has("Id10020"):
+        raise InputError(
+            f"{plan.table.name} has labels as headings, and those of the age are not the "
+            f"official English ones. {_AS_XML}"
+        )
 
 
-def _plan_questions(plan: Plan, hce: bool) -> None:
-    known = questions("who")
-    kinds: dict[str, tuple[dict[str, Column], Callable[[str], object]]] = {
-        "yes-no": (plan.answers, values.answer),
-        "number": (plan.quantities, partial(_amount, decimal_comma=plan.table.separator == ";")),
-        "choice": (plan.choices, _choice),
-        "several": (plan.choices, several),
-    }
-    for place, name in enumerate(plan.names):
-        stem, _, option = name.lower().partition("/")
-        if stem not in known:
-            harmless = _FOR_GROUPING.fullmatch(stem) or stem[:7] in known
-            if _QUESTION.fullmatch(stem) and not harmless:
-                plan.private.add(place)
-        elif hce or not _HEALTH_CARE.match(stem):
-            question = known[stem]
-            if not option:
-                kind, parse = kinds[question.kind]
-                if question.name in kind and question.kind == "several":
-                    continue  # under Kobo's labels, the options repeat the question's number
-                if question.name == "Id10366":  # grams
-                    parse = partial(_amount, decimal_comma=False, whole=True)
-                kind[question.name] = Column(place, parse)
-                plan.form[question.name] = Column(place, _as_written)
-            elif question.kind == "several" and not plan.has(stem):
-                plan.split.setdefault(question.name, {})[name.partition("/")[2]] = place
+def _is_health_care(question: Question) -> bool:
+    return bool(_HEALTH_CARE.match(question.name))
+
+
+def _is_private(name: str, form: Questionnaire) -> bool:
+    """A numbered field may name or locate a person, unless it is a known closed question."""
+    stem = name.partition("/")[0].lower()
+    if not headings.WHO_NUMBER.match(stem) or _FOR_GROUPING.fullmatch(stem):
+        return False
+    question = form.get(stem)
+    return question is None or question.kind is Kind.OTHER
+
+
+def refuse_unknown_form(plan: Plan, options: Options) -> None:
+    """Refuse a table that looks like a WHO form, unless its sex, age and consent were all found."""
+    header = plan.table.header
+    if plan.roles["sex"] and plan.roles["consent"] and (options.age or plan.has("age")):
+        return
+    if sum("(s)he" in heading for heading in header) >= 10:
+        raise InputError(
+            f"{plan.table.name} has the WHO form's labels as headings, without the questions' "
+            f"numbers. {_AS_XML}"
+        )
+    own_fields = ("isneonatal", "ischild", "isadult", "ageneonatedays", "agechildunit", "ageadult")
+    letters = [key(heading).replace("_", "") for heading in header]
+    numbered = sum(bool(_NUMBER_IN_2014.search(heading)) for heading in header)
+    grouped = [
+        name
+        for name, heading in zip(letters, header, strict=True)
+        if name.endswith(own_fields) and (name not in own_fields or heading != heading.lower())
+    ]
+    if numbered >= 3 or (len(grouped) >= 2 and not plan.roles["sex"]):
+        raise InputError(
+            f"{plan.table.name} looks like a WHO questionnaire other than those of 2016 and 2022, "
+            "such as WHO 2014, and its age, sex and consent would be lost. To read it as a plain "
+            f"table, call the consent column 'consent', and name the others with {option('age')}, "
+            f"{option('sex')} and {option('text')}."
+        )

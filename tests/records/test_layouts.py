@@ -67,7 +67,6 @@ def test_who_exports(tmp_path, exporter):
     assert records.answers.iloc[0].to_dict() == {"Id10127": 1, "Id10147": 1, "Id10219": 0}
     np.testing.assert_equal(records.quantities["Id10148"].to_numpy(), [21, np.nan, np.nan])
     assert records.choices.iloc[0].to_dict() == {"Id10150": "severe", "Id10477": "fever|none"}
-    assert list(records.form["ageInDays"]) == ["14610", "", ""]
     assert records.questions["Id10147"] == "Fever"
     assert "PRIVATE" not in everything_in(records)
     assert list(read(path, hce=False).answers) == ["Id10147", "Id10219"]

@@ -47,8 +47,6 @@ def test_from_export_to_every_output(cli, tmp_path, monkeypatch):
     assert [path for path, data in contents(out) if b"PRIVATE-" in data] == []
     # Only the explanation pages show narratives, and so a name that is written in one.
     naming = {
-        path.relative_to(out).submodels[0]
-        for path, data in contents(out)
-        if b"zorblat" in data.lower()
+        path.relative_to(out).parts[0] for path, data in contents(out) if b"zorblat" in data.lower()
     }
     assert naming == {"pages"}

@@ -77,7 +77,7 @@ def as_indicators(learner: Expert, records: Records) -> Records:
                 "This is a WHO 2016 export, and InterVA-4 reads the indicators of WHO 2012. Use "
                 "the model interva5 or insilicova."
             )
-        answers = who_indicators(records.form, learner.folder)
+        answers = who_indicators(records, learner.folder)
 
     answers = answers.rename(columns=lambda name: ALIASES.get(name.lower(), name.lower()))
     absent = [name for name in wanted if name not in answers]

@@ -1,0 +1,1 @@
+"""The questionnaires that ODK and Kobo export: their descriptions, headings and answers."""
