@@ -16,12 +16,11 @@ def _column(name: str, what: str) -> Any:
 
 
 _OPTIONS = together(
-    click.argument("data", type=PATH),
     _column("id", "IDs"),
     _column("text", "narratives"),
     _column("label", "known causes"),
     _column("sex", "sexes"),
-    _column("age", "ages in years"),
+    _column("age", "ages: years, unless it names a unit"),
     _column("site", "sites"),
     click.option(
         "--module",
@@ -37,7 +36,7 @@ _OPTIONS = together(
         "read_symptoms",
         metavar="GLOB",
         multiple=True,
-        help="The answer columns, such as 'q_*'. Repeatable.",
+        help='The answer columns, such as "q_*". Repeatable.',
     ),
     click.option(
         "--ignore", "read_ignore", metavar="GLOB", multiple=True, help="Columns to leave out."
@@ -47,7 +46,9 @@ _OPTIONS = together(
     ),
     click.option("--word-items", "read_word_items", is_flag=True, help="Use PHMRC's word_* items."),
     click.option("--encoding", "read_encoding", metavar="NAME", help="Such as cp1252 [detected]."),
-    click.option("--sheet", "read_sheet", metavar="NAME", help="A workbook's sheet [detected]."),
+    click.option(
+        "--sheet", "read_sheet", metavar="NAME", help='A sheet, or "*" for all [detected].'
+    ),
 )
 
 
@@ -63,4 +64,8 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
             reading["hce"] = False
         return command(*positional, reading=reading, **arguments)
 
-    return _OPTIONS(with_reading)
+    # Click lists options from the last decorator applied to the first. These are seldom needed, so
+    # they are made the first, and the command's own options lead its help.
+    commands_options = vars(with_reading).pop("__click_params__", [])
+    vars(_OPTIONS(with_reading))["__click_params__"] += commands_options
+    return click.argument("data", type=PATH)(with_reading)

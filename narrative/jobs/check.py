@@ -1,7 +1,7 @@
 """`narrative check`: how a table is read, and what in it may spoil a result."""
 
-import textwrap
 from collections import Counter
+from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -13,9 +13,10 @@ from narrative.records.names import is_label_like, is_personal
 from narrative.records.plan import Column, Options, Plan
 from narrative.records.reader import Reader
 from narrative.records.records import Records
+from narrative.records.repeats import SeenRecords
 from narrative.records.sources import Source
 from narrative.runtime.arrays import Strings
-from narrative.runtime.errors import InputError, listing
+from narrative.runtime.errors import InputError
 from narrative.text.information import says_nothing
 
 if TYPE_CHECKING:
@@ -28,7 +29,9 @@ _ROLES = {"text": "narrative", "label": "cause"}
 
 
 @dataclass(frozen=True)
-class FileFindings:
+class FileCheck:
+    """How one kind of table was read. The lists hold headings."""
+
     name: str
     layout: str
     fields: dict[str, list[str]]  # such as "sex", with the columns that give it
@@ -39,7 +42,9 @@ class FileFindings:
 
 
 @dataclass(frozen=True)
-class ModelFindings:
+class ModelCheck:
+    """How well a model knows the data."""
+
     unknown_share: float  # of the narratives' words
     unknown_words: int
     common_unknown: list[str]
@@ -48,63 +53,82 @@ class ModelFindings:
 
 
 @dataclass(frozen=True)
-class Findings:
-    """Counts and column names. No narrative, identifier or rare word is among them."""
+class DataCheck:
+    """Counts and column names. No narrative, ID or rare word is among them.
 
-    files: list[FileFindings]
-    deaths: int
-    modules: dict[str, int]
-    unusable: dict[str, int]
+    `narrative.jobs.concerns` puts them into words.
+    """
+
+    files: list[FileCheck]
+    left_out: list[str]  # files, sheets and lines that hold no deaths
+    deaths: int  # every row; the counts from `modules` on are of those that can be coded, once each
+    unusable: dict[str, int]  # by status
+    repeats: int  # rows with the ID and content of an earlier one
+    reused_ids: int  # rows with the ID of an earlier one, and other content
+    modules: dict[str, int]  # with "infant" (a neonate or a child) and "unknown"
     unknown_sex: int
     unknown_age: int
     answered: int
+    silent: int  # with neither an informative narrative nor an answer
     blank: int
     filler: int
     duplicate_narratives: int  # rows that share an informative narrative with another
-    duplicate_ids: list[str]
     labelled: int
     causes: int
     rare_causes: dict[str, int]
     answers_like_label: list[str]
-    model: ModelFindings | None
+    model: ModelCheck | None
 
 
-def check(data: Source, model: "Model | None" = None, **reading: Any) -> Findings:
-    """Read `data` as every command does, and describe it."""
-    reader = Reader(
-        data, Options(**(options_for(model, reading) if model else reading)), quiet=True
-    )
-    records = Records.concat(list(reader))
-    usable = records.statuses == ""
-    blank = usable & (records.narratives == "")
-    empty = says_nothing(records.narratives)
-    keys = pd.DataFrame({"module": records.modules, "id": records.ids})
+def check(data: Source, model: "Model | None" = None, **reading: Any) -> DataCheck:
+    """Read `data` as every command does, and describe it.
+
+    Args:
+        data: A file, a folder, an archive or a DataFrame.
+        model: Also find the words, causes and answers that this model does not know.
+        reading: The options of `read`.
+    """
+    options = Options(**(options_for(model, reading) if model else reading))
+    reader = Reader(data, options, quiet=True)
+    rows = Records.concat(list(reader))
+    usable = rows.statuses == ""
+    records = rows.take(usable)
+    with closing(SeenRecords()) as seen:
+        records = records.take(~seen.add(records))
+        reused_ids = seen.reused_ids()
+    blank, empty = records.narratives == "", says_nothing(records.narratives)
     texts = pd.Series(records.narratives[~empty], dtype=object).str.casefold()
-    labelled = records.causes != ""
-    modules = records.modules if len(set(records.modules)) > 1 else [""] * len(records)
-    counts = Counter(
-        f"{cause} ({module})" if module else cause
-        for cause, module in zip(records.causes, modules, strict=True)
-        if cause
-    )
-    return Findings(
+    labelled, modules = records.causes != "", records.known_modules()
+    without_module = np.where(records.infants, "infant", "unknown")
+    return DataCheck(
         files=[_of_file(plan) for plan in (*reader.plans, *reader.joined_plans)],
-        deaths=len(records),
-        modules=dict(Counter(module or "unknown" for module in records.known_modules())),
-        unusable=dict(Counter(records.statuses[~usable])),
+        left_out=reader.left_out,
+        deaths=len(rows),
+        unusable=dict(Counter(rows.statuses[~usable])),
+        repeats=seen.repeats,
+        reused_ids=reused_ids,
+        modules=dict(Counter(np.where(modules == "", without_module, modules).tolist())),
         unknown_sex=int((records.sexes == "").sum()),
         unknown_age=int(np.isnan(records.ages).sum()),
         answered=int(records.answered().sum()),
+        silent=int((empty & ~records.answered()).sum()),
         blank=int(blank.sum()),
-        filler=int((usable & empty & ~blank).sum()),
+        filler=int((empty & ~blank).sum()),
         duplicate_narratives=int(texts.duplicated(keep=False).sum()),
-        duplicate_ids=list(dict.fromkeys(records.ids[keys.duplicated().to_numpy()])),
         labelled=int(labelled.sum()),
         causes=len(set(records.causes[labelled])),
-        rare_causes={cause: n for cause, n in sorted(counts.items()) if n < RARE_BELOW},
+        rare_causes=_rare_causes(records.take(labelled)),
         answers_like_label=_answers_like_label(records.take(labelled)),
         model=None if model is None else _against(model, records),
     )
+
+
+def _rare_causes(records: Records) -> dict[str, int]:
+    """Each stated module trains its own sub-model, so its causes are counted apart."""
+    names = records.causes
+    if len(set(records.modules)) > 1:
+        names = np.where(records.modules == "", names, names + " (" + records.modules + ")")
+    return {name: count for name, count in sorted(Counter(names).items()) if count < RARE_BELOW}
 
 
 def _gives_away(column: Strings, causes: Strings) -> bool:
@@ -141,9 +165,11 @@ def _answers_like_label(records: Records) -> list[str]:
     ]
 
 
-def _of_file(plan: Plan) -> FileFindings:
+def _of_file(plan: Plan) -> FileCheck:
     # Without an export's group names, which would bury the questions' numbers.
     header = [name or heading for name, heading in zip(plan.names, plan.table.header, strict=True)]
+    if not plan.table.header_is_sure:
+        header = [f"column {place + 1}" for place in range(len(header))]
     block = next(plan.table.blocks(), None)
     groups = {**plan.roles, "age": list(map(Column, plan.age_places()))}
     ignored = plan.ignored()
@@ -151,7 +177,7 @@ def _of_file(plan: Plan) -> FileFindings:
     if block is not None and plan.roles["label"]:
         causes = block.texts(plan.roles["label"][0].place)
         like_label |= {place for place in ignored if _gives_away(block.texts(place), causes)}
-    return FileFindings(
+    return FileCheck(
         name=plan.table.name,
         layout=plan.layout,
         fields={
@@ -166,81 +192,26 @@ def _of_file(plan: Plan) -> FileFindings:
     )
 
 
-def _against(model: "Model", records: Records) -> ModelFindings:
+def _against(model: "Model", records: Records) -> ModelCheck:
     unknown: Counter[str] = Counter()
     holders: Counter[str] = Counter()
     words, problems = 0, []
     try:
-        for _, submodel, _, own in model.by_submodel(records):
+        for _, submodel, _, deaths in model.by_submodel(records):
             if vocabulary := submodel.encoder.vocabulary:
-                for text, copies in Counter(own.narratives.tolist()).items():
+                for text, copies in Counter(deaths.narratives.tolist()).items():
                     found = vocabulary.unknown_words([text])
                     holders.update(found.keys())
                     unknown.update({word: count * copies for word, count in found.items()})
                     words += copies * len(text.split())
             if submodel.encoder.rules:
-                submodel.encode(own)
+                submodel.encode(deaths)
     except InputError as error:
         problems.append(str(error))
-    return ModelFindings(
+    return ModelCheck(
         unknown_share=min(unknown.total() / max(words, 1), 1),
         unknown_words=len(unknown),
         common_unknown=[word for word, count in holders.most_common(30) if count >= SHOWN_FROM],
         unknown_causes=sorted(set(records.causes) - {"", *model.causes}),
         problems=problems,
     )
-
-
-def _counted(counts: dict[str, int]) -> list[str]:
-    return [f"{name} {count:,}" for name, count in counts.items()]
-
-
-def describe(findings: Findings, most: int = 20) -> str:
-    """The findings as text, with at most `most` names in each list."""
-
-    def line(title: str, names: list[str], counted: bool = True) -> str:
-        count = f" ({len(names):,})" if names and counted else ""
-        text = f"{title}{count}: {listing(names, most) or 'none'}"
-        return textwrap.fill(
-            text, 100, initial_indent="  ", subsequent_indent="      ", break_on_hyphens=False
-        )
-
-    lines = []
-    for file in findings.files:
-        lines += [
-            f"{file.name}: {file.layout} layout",
-            *(line(f"Used for {role}", names, False) for role, names in file.fields.items()),
-            line("Used as answers", file.answers),
-            line("Ignored columns", file.ignored),
-            line("Of those, possible identifiers", file.identifiers),
-            line("Of those, columns that look like the label", file.like_label),
-        ]
-    lines += [
-        f"Deaths: {findings.deaths:,}",
-        line("Modules", _counted(findings.modules), False),
-        line("Cannot be coded", _counted(findings.unusable), False),
-        line("Duplicate IDs", findings.duplicate_ids),
-        f"  Unknown sex: {findings.unknown_sex:,}",
-        f"  Unknown age: {findings.unknown_age:,}",
-        f"  With answers: {findings.answered:,}",
-        f"  Blank narratives: {findings.blank:,}",
-        f"  Filler narratives: {findings.filler:,}",
-        f"  Duplicate narratives: {findings.duplicate_narratives:,}",
-        f"Causes: {findings.causes:,}, in {findings.labelled:,} labelled deaths",
-    ]
-    if findings.labelled:
-        lines += [
-            line(f"Rare causes, under {RARE_BELOW} deaths", _counted(findings.rare_causes)),
-            line("Answers that look like the label", findings.answers_like_label),
-        ]
-    if findings.answers_like_label:
-        lines.append("  If they were filled in from the cause, leave them out with --ignore.")
-    if model := findings.model:
-        lines += [
-            "Against the model",
-            f"  Unknown words: {model.unknown_words:,} distinct, {model.unknown_share:.1%} of text",
-            line(f"Unknown words in {SHOWN_FROM} or more narratives", model.common_unknown, False),
-            line("Causes that it cannot assign", model.unknown_causes),
-            *(line("It would refuse the table", [problem], False) for problem in model.problems),
-        ]
-    return "\n".join(lines)
