@@ -12,6 +12,10 @@ _LIMITS = """\
   deaths with known causes before its results steer a decision.
 - It holds words that occur in several training narratives, but no narrative or identifier."""
 _PATTERNS = "It holds the training deaths' yes/no answers, without order or IDs. Guard it as data."
+_KNOWLEDGE = """\
+It was trained, and any accuracy above was measured, on PHMRC's causes. Model-written clinical
+  knowledge carries them to WHO's list. The causes that have training deaths below were checked on
+  real deaths. The rest are marked "knowledge alone": no real death has checked them."""
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -39,12 +43,15 @@ def card(method: str, submodels: Mapping[str, SubModel], facts: Mapping[str, Any
     learners = [learner for sub in submodels.values() for learner in sub.learners.values()]
     if any("patterns" in learner.state for learner in learners):
         limits.append(_PATTERNS)
+    if any(submodel.knowledge_only for submodel in submodels.values()):
+        limits.append(_KNOWLEDGE)
     blocks += ["## Limits", "\n".join([_LIMITS, *(f"- {limit}" for limit in limits)])]
     for module, submodel in submodels.items():
-        causes = zip(submodel.causes, submodel.counts, strict=True)
+        deaths = dict(zip(submodel.causes, submodel.counts, strict=True))
+        deaths |= dict.fromkeys(submodel.knowledge_only, "none: knowledge alone")
         blocks += [
             f"## Causes: {module}",
             f"Learners: {', '.join(submodel.learners)}.",
-            markdown_table(["cause", "training deaths"], causes),
+            markdown_table(["cause", "training deaths"], deaths.items()),
         ]
     return "\n\n".join(blocks) + "\n"

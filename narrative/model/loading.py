@@ -15,13 +15,19 @@ from narrative.model.published import ExpertSubModel, PublishedSubModel
 from narrative.model.routing import ALL
 from narrative.model.stacked import StackedSubModel
 from narrative.model.store import INDEX, read_folder
+from narrative.model.who import WhoSubModel, on_who_list
 from narrative.runtime.errors import InputError, option, suggestion
 from narrative.text.vocabulary import Vocabulary
 
 SHIPPED = "phmrc"
+WHO = "who"  # the shipped weights, on WHO's cause list
 # Each expert model's name, and that of its cause list.
 EXPERT = {"interva4": "interva4", "interva5": "interva5", "insilicova": "interva5"}
-_KINDS = {"stacked": StackedSubModel.unpack, "published": PublishedSubModel.unpack}
+_KINDS = {
+    "stacked": StackedSubModel.unpack,
+    "published": PublishedSubModel.unpack,
+    "who": WhoSubModel.unpack,
+}
 
 
 def load(
@@ -41,7 +47,7 @@ def load(
     Example:
         >>> narrative.load().predict(["He fell into the river and drowned."])
     """
-    folder, built_in = Path(model), [SHIPPED, *EXPERT]
+    folder, built_in = Path(model), [WHO, SHIPPED, *EXPERT]
     if model in built_in and (folder / INDEX).exists():
         raise InputError(
             f"'{model}' names both a built-in model and a model folder here. Write ./{model} for "
@@ -55,8 +61,9 @@ def load(
                 f"Only the expert models, such as interva5, take {option(name)}. Leave it out, or "
                 "choose one of them."
             )
-    if model == SHIPPED:
-        return _from_folder(Path(str(files("narrative.models") / SHIPPED)))
+    if model in (WHO, SHIPPED):
+        shipped = _from_folder(Path(str(files("narrative.models") / SHIPPED)))
+        return on_who_list(shipped) if model == WHO else shipped
     if not folder.is_dir():
         hint = suggestion(str(model), built_in)
         raise InputError(f"'{model}' is neither a model folder nor a built-in model. {hint}")

@@ -74,6 +74,11 @@ class SubModel(DeathScorer):
         return any(learner.on_population for learner in self.learners.values())
 
     @property
+    def knowledge_only(self) -> frozenset[str]:
+        """The causes that rest on model-written knowledge, and were checked on no real death."""
+        return frozenset()
+
+    @property
     def training_mix(self) -> Floats:
         return normalise(np.maximum(self.counts, 1).astype(float))
 

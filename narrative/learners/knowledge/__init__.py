@@ -1,0 +1,1 @@
+"""Model-written clinical knowledge, which carries trained probabilities to WHO's cause list."""
