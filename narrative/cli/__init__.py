@@ -3,6 +3,7 @@
 import atexit
 import errno
 import gc
+import io
 import logging
 import sys
 from importlib import import_module
@@ -57,6 +58,9 @@ def main(arguments: list[str] | None = None) -> None:
         # Collecting garbage while importing and at exit is a quarter of a short run.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        # Redirected output on Windows has a code page, such as cp1252, that lacks most letters.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("narrative")
     log.handlers = [logging.StreamHandler()]
     log.handlers[0].setFormatter(_FlagFormatter())

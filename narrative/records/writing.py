@@ -118,24 +118,26 @@ def _write_excel(chunks: Iterator[pd.DataFrame], path: Path) -> None:
 
     # The rows wait in temporary files, which belong beside the output and not in a shared folder.
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-        book = xlsxwriter.Workbook(
-            path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
-        )
-        book.set_properties({"created": datetime(2000, 1, 1)})  # the same table, the same bytes
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        for row, cells in enumerate(_excel_rows(chunks)):
-            for column, cell in enumerate(cells):
-                if isinstance(cell, bool):
-                    sheet.write_boolean(row, column, cell)
-                elif isinstance(cell, int | float) and math.isfinite(cell):
-                    sheet.write_number(row, column, cell)
-                elif cell is not None and cell != "":
-                    _write_string(sheet, row, column, str(cell))
+        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         try:
-            book.close()
+            with xlsxwriter.Workbook(path, options) as book:
+                # The same table gives the same bytes.
+                book.set_properties({"created": datetime(2000, 1, 1)})
+                _fill(book.add_worksheet(), chunks)
         except FileCreateError as error:
             raise error.args[0] from None  # the OSError inside, such as a full disk
+
+
+def _fill(sheet: Any, chunks: Iterator[pd.DataFrame]) -> None:
+    sheet.freeze_panes(1, 0)
+    for row, cells in enumerate(_excel_rows(chunks)):
+        for column, cell in enumerate(cells):
+            if isinstance(cell, bool):
+                sheet.write_boolean(row, column, cell)
+            elif isinstance(cell, int | float) and math.isfinite(cell):
+                sheet.write_number(row, column, cell)
+            elif cell is not None and cell != "":
+                _write_string(sheet, row, column, str(cell))
 
 
 def _write_string(sheet: Any, row: int, column: int, text: str) -> None:

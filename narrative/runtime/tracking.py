@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,6 +14,8 @@ from typing import Any
 log = logging.getLogger(__name__)
 
 _SQLITE = "sqlite:///"
+# Without this tag, MLflow's interface opens an experiment on its traces, of which we have none.
+_KIND, _TRAINING = "mlflow.experimentKind", "custom_model_development"
 
 
 def tracking_is_on() -> bool:
@@ -70,6 +71,21 @@ class Run:
     def log_folder(self, folder: Path, name: str | None = None) -> None:
         self.client.log_artifacts(self.id, str(folder), name)
 
+    def log_model(self, folder: Path, name: str) -> None:
+        """Log a folder in MLflow's model format, as a model that this run produced."""
+        mlflow = import_mlflow()
+        model_id = self.client.create_logged_model(self.experiment, name, self.id).model_id
+        status = "FAILED"
+        try:
+            description = mlflow.models.Model.load(folder)
+            description.run_id, description.model_id = self.id, model_id
+            description.save(folder / "MLmodel")
+            self.client.log_model_artifacts(model_id, str(folder))
+            self.client.log_outputs(self.id, [mlflow.entities.LoggedModelOutput(model_id, 0)])
+            status = "READY"
+        finally:
+            self.client.finalize_logged_model(model_id, status)
+
     @contextmanager
     def child(self, name: str) -> Iterator["Run"]:
         with _open(self.client, self.experiment, name, {"mlflow.parentRunId": self.id}) as run:
@@ -91,8 +107,18 @@ def _open(client: Any, experiment: str, name: str, tags: dict[str, str]) -> Iter
 def _experiment(client: Any, database: Path | None) -> str:
     title = os.environ.get("MLFLOW_EXPERIMENT_NAME", "narrative")
     if found := client.get_experiment_by_name(title):
+        if _KIND not in found.tags:
+            client.set_experiment_tag(found.experiment_id, _KIND, _TRAINING)
         return found.experiment_id
-    return client.create_experiment(title, database and database.with_name("mlruns").as_uri())
+    files = database.with_name("mlruns").as_uri() if database else None
+    return client.create_experiment(title, files, {_KIND: _TRAINING})
+
+
+def _address(database: Path, query: Mapping[str, Any] | None = None) -> str:
+    """SQLAlchemy writes the URL, so that a `%20` in a folder's name stays what it is."""
+    from sqlalchemy import URL
+
+    return URL.create("sqlite", database=str(database), query=query or {}).render_as_string()
 
 
 def _create(database: Path) -> None:
@@ -100,10 +126,11 @@ def _create(database: Path) -> None:
     database.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(".mlflow", ".", database.parent, ignore_cleanup_errors=True) as aside:
         draft = Path(aside, "draft.db")
-        _experiment(import_mlflow().MlflowClient(f"{_SQLITE}{draft}"), database)
-        closed = Path(shutil.copy(draft, draft.with_stem("closed")))  # Windows moves no open file
+        client = import_mlflow().MlflowClient(_address(draft))
+        _experiment(client, database)
+        client._tracking_client.store.engine.dispose()  # Windows moves no open file
         if not database.exists():
-            closed.replace(database)
+            draft.replace(database)
 
 
 @contextmanager
@@ -111,9 +138,11 @@ def start_run(name: str) -> Iterator[Run]:
     """A run at MLFLOW_TRACKING_URI, or else in mlflow.db of the current folder."""
     uri, database = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlflow.db", None
     if uri.startswith(_SQLITE):
-        file, mark, options = uri.removeprefix(_SQLITE).partition("?")
-        database = Path(file).resolve()
-        uri = f"{_SQLITE}{database}{mark}{options}"
+        from sqlalchemy import make_url
+
+        url = make_url(uri)
+        database = Path(str(url.database)).resolve()
+        uri = _address(database, url.query)
         if not database.exists():
             _create(database)
     client = import_mlflow().MlflowClient(uri)

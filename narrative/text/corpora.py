@@ -13,8 +13,8 @@ def _installed() -> Iterator[None]:
         yield
     except (ImportError, LookupError) as error:
         raise InputError(
-            "These settings need TextBlob, NLTK and two of its corpora. In the project's folder "
-            "run: pip install '.[paper]' && python -m nltk.downloader stopwords wordnet"
+            "These settings need TextBlob, NLTK and two of its corpora. Run `pip install "
+            "nltk textblob`, then `python -m nltk.downloader stopwords wordnet`."
         ) from error
 
 

@@ -22,8 +22,7 @@ def _library() -> Any:
         import transformers
     except ImportError as error:
         raise InputError(
-            "This needs the transformers library. In the project's folder run: "
-            "pip install '.[transformers]'"
+            "This needs the transformers library. Run: pip install transformers"
         ) from error
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

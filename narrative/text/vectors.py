@@ -1,4 +1,4 @@
-"""Starting vectors for a vocabulary, and their exchange with gensim."""
+"""Starting vectors for a vocabulary, and their export."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +10,7 @@ from narrative.runtime.destinations import OutputFile
 from narrative.runtime.errors import InputError
 from narrative.text.sequences import Sequences
 from narrative.text.settings import VectorSettings
+from narrative.text.word2vec import read_vectors, write_vectors
 
 
 def word_vectors(
@@ -47,24 +48,19 @@ def standardise(vectors: Floats) -> Floats:
 
 
 def _from_file(words: Sequence[str], path: Path, seed: int) -> Floats:
-    from gensim.models import KeyedVectors
-
+    keys = [_key(word) for word in words]
     try:
-        with path.open("rb") as file:  # word2vec files start with two counts, GloVe's do not
-            no_header = len(file.readline(10_000).split()) != 2
-        known = KeyedVectors.load_word2vec_format(
-            str(path.resolve()), binary=path.suffix == ".bin", no_header=no_header
-        )
-    except (ValueError, EOFError, OSError) as error:
+        known = read_vectors(path, keys)
+    except (ValueError, OSError) as error:
         raise InputError(
             f"Cannot read word vectors from {path}: {error}. Set vectors.file to an uncompressed "
             "GloVe or word2vec text file, or to a word2vec .bin file."
         ) from error
-    keys = [_key(word) for word in words]
-    if not any(key in known for key in keys):
+    if not known:
         raise InputError(f"{path} has none of the narratives' words. Is it in another language?")
-    vectors = np.random.default_rng(seed).normal(size=(len(words), known.vector_size))
-    vectors *= known.vectors.std() / 4
+    found = np.array(list(known.values()))
+    vectors = np.random.default_rng(seed).normal(size=(len(words), found.shape[1]))
+    vectors *= found.std() / 4
     for row, key in enumerate(keys):
         if key in known:
             vectors[row] = known[key]
@@ -76,10 +72,6 @@ def _key(word: str) -> str:
 
 
 def export_vectors(words: Sequence[str], vectors: Floats, path: Path) -> None:
-    """Write the word2vec format that `KeyedVectors.load_word2vec_format` reads."""
-    from gensim.models import KeyedVectors
-
-    keyed = KeyedVectors(vectors.shape[1])
-    keyed.add_vectors([_key(word) for word in words[1:]], vectors[1:])
+    """Write the word2vec format, without the padding."""
     with OutputFile(path, "word vectors").draft() as draft:
-        keyed.save_word2vec_format(str(draft), binary=path.suffix == ".bin")
+        write_vectors(draft, [_key(word) for word in words[1:]], vectors[1:])

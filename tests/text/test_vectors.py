@@ -1,15 +1,19 @@
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from narrative.runtime.errors import InputError
 from narrative.text.glove import cooccurrences
 from narrative.text.sequences import Sequences
 from narrative.text.settings import VectorSettings
 from narrative.text.vectors import word_vectors
+from narrative.text.word2vec import read_vectors
 
 WORDS = ("<padding>", "fever", "cough", "no fever", "rare")
 NO_TOKENS = Sequences.of([])
+
+
+def gensim_vectors():
+    return pytest.importorskip("gensim.models", reason="gensim needs Python < 3.14").KeyedVectors
 
 
 def test_cooccurrence_falls_with_distance_and_stays_within_a_narrative():
@@ -44,5 +48,19 @@ def test_a_file_that_is_no_vectors_is_refused(tmp_path):
 @pytest.mark.parametrize("name", ["vectors.txt", "vectors.bin"])
 def test_gensim_reads_the_export(cli, model, model_folder, tmp_path, name):
     assert cli("vectors", "--model", model_folder, "--out", tmp_path / name)[0] == 0
-    keyed = KeyedVectors.load_word2vec_format(tmp_path / name, binary=name.endswith(".bin"))
+    keyed = gensim_vectors().load_word2vec_format(tmp_path / name, binary=name.endswith(".bin"))
     assert keyed["fever"] == pytest.approx(model.vectors[model.vocabulary.words.index("fever")])
+
+
+@pytest.mark.parametrize("name", ["vectors.txt", "vectors.bin"])
+def test_what_gensim_writes_is_read(tmp_path, name):
+    keyed, file = gensim_vectors()(4), tmp_path / name
+    keyed.add_vectors(["toux", "fièvre", "other"], np.random.default_rng(0).normal(size=(3, 4)))
+    keyed.save_word2vec_format(str(file), binary=name.endswith(".bin"))
+    found = read_vectors(file, ["fièvre", "other", "absent"])
+    assert {word: list(vector) for word, vector in found.items()} == {
+        word: list(keyed[word]) for word in ("fièvre", "other")
+    }
+    file.write_bytes(file.read_bytes()[:-15])
+    with pytest.raises(ValueError, match=r"differ in length|multiple of"):
+        read_vectors(file, ["other"])

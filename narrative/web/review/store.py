@@ -41,7 +41,7 @@ def _engine(url: URL) -> Engine:
             return create_engine(url, hide_parameters=True, pool_pre_ping=True)
         except ImportError as error:
             raise InputError(
-                "PostgreSQL needs a driver: pip install 'narrative-va[postgres]'."
+                'PostgreSQL needs a driver. Run: pip install "psycopg[binary]"'
             ) from error
     # The driver's own transactions leave out reads and table changes, so we begin them ourselves.
     engine = create_engine(

@@ -1,0 +1,53 @@
+"""A model as MLflow serves it: with this package's code, so that nothing is fetched by our name."""
+
+import re
+import shutil
+from importlib.metadata import requires, version
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from narrative.runtime.tracking import Run, import_mlflow
+
+_PACKAGE = "narrative-va"
+
+
+def log_model(run: Run, folder: Path, predictions: pd.DataFrame, transformer: bool) -> None:
+    """Log the model folder. `predictions` shows the columns that it gives; no row is logged."""
+    mlflow = import_mlflow()
+    with TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        saved = scratch / "pyfunc"
+        mlflow.pyfunc.save_model(
+            saved,
+            python_model=str(Path(__file__).with_name("served.py")),
+            artifacts={"model": str(shutil.copytree(folder, scratch / "model"))},
+            code_paths=[str(_copy_code(scratch / "narrative"))],
+            pip_requirements=_requirements(transformer),
+        )
+        description = mlflow.models.Model.load(saved)
+        description.signature.outputs = mlflow.models.infer_signature(predictions).inputs
+        # MLflow notes where the script and the model came from, which can name the user.
+        flavor = description.flavors["python_function"]
+        flavor["model_code_path"], flavor["artifacts"]["model"]["uri"] = "served.py", "model"
+        description.save(saved / "MLmodel")
+        run.log_model(saved, "model")
+
+
+def _copy_code(copy: Path) -> Path:
+    """The package without its built-in models. In a clone, its presets lie outside its folder."""
+    unwanted = shutil.ignore_patterns("__pycache__", "configs", "models")
+    shutil.copytree(str(files("narrative")), copy, ignore=unwanted)
+    shutil.copytree(str(files("narrative.configs")), copy / "configs", ignore=unwanted)
+    return copy
+
+
+def _requirements(transformer: bool) -> list[str]:
+    """Our dependencies as they are installed, without a local mark such as torch's `+cpu`."""
+    always = [text for text in requires(_PACKAGE) or () if ";" not in text]
+    names = [re.split(r"[^\w.-]", text)[0] for text in always]
+    if transformer:
+        names.append("transformers")
+    return [f"{name}=={version(name).partition('+')[0]}" for name in names]
