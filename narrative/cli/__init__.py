@@ -17,7 +17,12 @@ COMMANDS = (
     "vectors", "serve", "review",
 )  # fmt: skip
 
-_FLAGS = {"hce": "--no-hce", "source": "--from"}  # any other flag is spelt as its Python option
+# Any other flag is spelt as its Python option.
+_FLAGS = {
+    "hce": "--no-hce",
+    "source": "--from",
+    "learners": "--learner",
+}
 
 
 class _FlagFormatter(logging.Formatter):

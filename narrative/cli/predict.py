@@ -48,10 +48,10 @@ def command(
     """
     from narrative.jobs.predict import predict, summary
     from narrative.model.loading import load
-    from narrative.runtime.outputs import check_not_input
+    from narrative.runtime.destinations import check_not_input
     from narrative.runtime.parallel import Compute
 
-    check_not_input(out, filter(None, [choice["probbase"]]))
+    check_not_input(out, [choice["probbase"]])
     model, compute = load(**choice), Compute(workers, cluster)
     statuses = predict(
         model, data, out, prior, probabilities, layout == "openva", compute, **reading

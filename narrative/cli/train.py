@@ -37,11 +37,10 @@ def command(
     """Train a model on deaths with known causes."""
     from narrative.jobs.train import train
     from narrative.learners.settings import load_settings
-    from narrative.records.reader import read
     from narrative.runtime.parallel import Compute
 
     settings = load_settings(config, seed)
     if devices:
         settings = settings.changed(devices=devices)
-    train(read(data, **reading), out, method, settings, None, Compute(workers, cluster), source)
+    train(data, out, method, settings, None, Compute(workers, cluster), source, **reading)
     click.echo(f"Wrote the model to {out}. Its README.md gives its accuracy and limits.")

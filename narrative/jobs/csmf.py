@@ -28,8 +28,8 @@ from narrative.records.reader import headings, read, read_table
 from narrative.records.records import Records
 from narrative.records.repeats import without_repeats
 from narrative.records.writing import write_table
+from narrative.runtime.destinations import OutputFolder
 from narrative.runtime.errors import InputError, listing
-from narrative.runtime.outputs import check_replaceable, whole_folder
 
 log = logging.getLogger(__name__)
 
@@ -52,8 +52,7 @@ def csmf(
     "broad", a table with the columns cause and group, or a mapping.
     """
     by = list(dict.fromkeys([by] if isinstance(by, str) else by))
-    if out:
-        check_replaceable(Path(out))
+    output = OutputFolder(Path(out), "cause fractions") if out else None
     reading = options_for(model, reading)
     own = reading if labelled is None else reading | {"label": None}  # it names the sample's column
     every = data if isinstance(data, Records) else read(data, keep=columns_to_keep(by), **own)
@@ -77,14 +76,14 @@ def csmf(
         )
     overall = fraction_table(population, None, merged)
     table = fraction_table(population, values, merged) if by else overall
-    if out:
+    if output:
         from narrative.reports.fractions import fractions_report
 
         statuses = np.concatenate([population.statuses, every.statuses[every.statuses != ""]])
         page = fractions_report(
             model, population, statuses, overall, table, places, len(sample or ())
         )
-        with whole_folder(Path(out)) as draft:
+        with output.draft() as draft:
             write_table(table, draft / "csmf.csv")
             if by:
                 write_table(overall, draft / "overall.csv")

@@ -48,7 +48,7 @@ def demo(out: Path) -> str:
         write_table(deaths[NEW_DEATHS:], labelled)
         write_table(deaths[:NEW_DEATHS].drop(columns="cause"), new)
         log.info("Training on %d made-up deaths.", len(deaths) - NEW_DEATHS)
-        model = train(read(labelled), draft / "model", config="quick", seed=0, compute=SERIAL)
+        model = train(labelled, draft / "model", config="quick", seed=0, compute=SERIAL)
         log.info("Scoring and explaining %d others.", NEW_DEATHS)
         predict(model, new, draft / "causes.csv")
         write_explanations(model, read(new), draft / "explanations", compute=SERIAL)

@@ -1,20 +1,23 @@
 """Write a folder of explanation pages, resuming after an interruption."""
 
 import logging
-from collections.abc import Iterator
+import math
+from contextlib import closing
+from functools import partial
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
-from narrative.explain.explainer import CHUNK, explain_chunks
+from narrative.explain.explainer import CHUNK, explain_chunk
 from narrative.explain.explanation import Explanation
-from narrative.explain.verdicts import check_explainable
+from narrative.explain.verdicts import check_explainable, chunks
 from narrative.model.model import Model
 from narrative.records.records import Records
 from narrative.reports.explanations import write_pages
+from narrative.runtime.destinations import OutputFolder
 from narrative.runtime.errors import InputError
-from narrative.runtime.outputs import check_replaceable, resumable, whole_file, whole_folder
-from narrative.runtime.parallel import SERIAL, Compute
+from narrative.runtime.outputs import resumable
+from narrative.runtime.parallel import Compute, resume_tasks
 
 log = logging.getLogger(__name__)
 
@@ -37,27 +40,20 @@ def write_explanations(
         raise InputError(f"The limit is {limit}. Give 1 or more, or none to explain every death.")
     out, records, compute = Path(out), records.take(slice(limit)), compute or Compute()
     check_explainable(model)
-    check_replaceable(out)
+    output = OutputFolder(out, "explanations", private=True)
     wording = sorted(records.questions.items())
     decisive = version("narrative-va"), model.fingerprint, records.digest(), wording, seed, CHUNK
     with resumable(out, sha256(repr(decisive).encode()).hexdigest()) as work:
-        pieces = {work / f"{start}.jsonl": start for start in range(0, len(records), CHUNK)}
-        left = {piece: start for piece, start in pieces.items() if not piece.exists()}
-        if len(left) < len(pieces):
-            done = min(CHUNK * (len(pieces) - len(left)), len(records))
-            log.info("Resuming: %s deaths are already explained.", f"{done:,}")
-        if len(left) <= FEW_CHUNKS and compute == Compute():
-            compute = SERIAL
-        tasks = (records.take(slice(start, start + CHUNK)) for start in left.values())
-        results = explain_chunks(model, tasks, len(left), seed, compute)
-        for piece, explanations in zip(left, results, strict=True):
-            with whole_file(piece) as draft:
-                draft.write_text("\n".join(each.to_json() for each in explanations), "utf-8")
-        with whole_folder(out) as draft:
-            write_pages((each for piece in pieces for each in _read(piece)), draft)
+        tasks = ((f"{number}.jsonl", chunk) for number, chunk in enumerate(chunks(records, CHUNK)))
+        total = math.ceil(len(records) / CHUNK)
+        explain = partial(_json_lines, model, seed)
+        pieces = resume_tasks(explain, tasks, compute, work, "Explaining", total, few=FEW_CHUNKS)
+        with closing(pieces), output.draft() as draft:
+            lines = (line for piece in pieces for line in piece.splitlines())
+            write_pages(map(Explanation.from_json, lines), draft)
     log.info("Deaths explained: %s.", f"{len(records):,}")
     return out / "index.html"
 
 
-def _read(piece: Path) -> Iterator[Explanation]:
-    return map(Explanation.from_json, piece.read_bytes().splitlines())
+def _json_lines(model: Model, seed: int, records: Records) -> bytes:
+    return "\n".join(death.to_json() for death in explain_chunk(model, records, seed)).encode()

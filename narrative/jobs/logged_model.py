@@ -7,15 +7,22 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pandas as pd
-
+from narrative.model.model import Model
 from narrative.runtime.tracking import Run, import_mlflow
 
 _PACKAGE = "narrative-va"
+# The type and name of the leading columns of `narrative predict`. The others are returned too.
+_OUTPUTS = (
+    ("string", "id"),
+    ("string", "cause"),
+    ("string", "status"),
+    ("string", "cause_1"),
+    ("double", "prob_1"),
+)
 
 
-def log_model(run: Run, folder: Path, predictions: pd.DataFrame, transformer: bool) -> None:
-    """Log the model folder. `predictions` shows the columns that it gives; no row is logged."""
+def log_model(run: Run, model: Model, folder: Path) -> None:
+    """Log the folder in which the model is saved, with a signature and no example row."""
     mlflow = import_mlflow()
     with TemporaryDirectory() as temporary:
         scratch = Path(temporary)
@@ -25,10 +32,11 @@ def log_model(run: Run, folder: Path, predictions: pd.DataFrame, transformer: bo
             python_model=str(Path(__file__).with_name("served.py")),
             artifacts={"model": str(shutil.copytree(folder, scratch / "model"))},
             code_paths=[str(_copy_code(scratch / "narrative"))],
-            pip_requirements=_requirements(transformer),
+            pip_requirements=_requirements(model),
         )
         description = mlflow.models.Model.load(saved)
-        description.signature.outputs = mlflow.models.infer_signature(predictions).inputs
+        columns = [mlflow.types.ColSpec(*pair) for pair in _OUTPUTS]
+        description.signature.outputs = mlflow.types.Schema(columns)
         # MLflow notes where the script and the model came from, which can name the user.
         flavor = description.flavors["python_function"]
         flavor["model_code_path"], flavor["artifacts"]["model"]["uri"] = "served.py", "model"
@@ -44,10 +52,12 @@ def _copy_code(copy: Path) -> Path:
     return copy
 
 
-def _requirements(transformer: bool) -> list[str]:
+def _requirements(model: Model) -> list[str]:
     """Our dependencies as they are installed, without a local mark such as torch's `+cpu`."""
     always = [text for text in requires(_PACKAGE) or () if ";" not in text]
     names = [re.split(r"[^\w.-]", text)[0] for text in always]
-    if transformer:
+    if any("transformer" in submodel.learners for submodel in model.submodels.values()):
         names.append("transformers")
+    if {"textblob", "wordnet", "nltk"} & set(map(str, model.facts["settings"]["text"].values())):
+        names += ["nltk", "textblob"]
     return [f"{name}=={version(name).partition('+')[0]}" for name in names]

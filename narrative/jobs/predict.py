@@ -1,7 +1,6 @@
 """Score a file or a folder of any size, in bounded memory, resuming after an interruption."""
 
-import logging
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
@@ -18,20 +17,27 @@ from narrative.learners.contracts import CODED
 from narrative.model.model import Model
 from narrative.model.priors import Prior, resolve_prior
 from narrative.records.plan import several
-from narrative.records.reader import count_rows, read, read_chunks
+from narrative.records.reader import count_rows, headings, read, read_chunks
 from narrative.records.records import Records
 from narrative.records.writing import check_suffix, write_tables
-from narrative.runtime.outputs import check_file, check_not_input, resumable, whole_file
-from narrative.runtime.parallel import SERIAL, Compute, run_tasks
+from narrative.runtime.destinations import OutputFile, check_not_input
+from narrative.runtime.errors import InputError
+from narrative.runtime.outputs import resumable
+from narrative.runtime.parallel import Compute, resume_tasks, run_tasks
 from narrative.runtime.progress import progress
-
-log = logging.getLogger(__name__)
 
 # Chunks never depend on the number of workers, which must not change a result.
 CHUNK = 5000  # deaths
 SLOW_CHUNK = 200  # about as much work, for a model that holds a transformer
 CHUNK_CHARACTERS = 8_000_000
 FEW_CHUNKS = 4  # up to here, workers take longer to start than they would save
+
+# How a table of predictions begins: in our layout, and in openVA's two.
+_BEGINNINGS = (
+    ["id", "cause", "status", "cause_1", "prob_1", "cause_2", "prob_2"],
+    ["ID", "cause1", "prob1", "cause2", "prob2"],
+    ["ID", "MALPREV", "HIVPREV", "PREGSTAT"],
+)
 
 Scorer = Callable[[Records], pd.DataFrame]
 
@@ -52,10 +58,9 @@ def predict(
     columns are openVA's. Further keyword arguments are those of `read`.
     """
     data, out, compute = Path(data), Path(out), compute or Compute()
-    check_file(out)
     check_suffix(out)
-    sources = [data, *several(reading.get("join")), prior]
-    check_not_input(out, [Path(each) for each in sources if isinstance(each, str | Path)])
+    check_not_input(out, [data, *several(reading.get("join")), prior])
+    output = OutputFile(out, "predictions", recognise=_holds_early_predictions)
     prior = resolve_prior(prior, model.causes)
     if openva:
         from narrative.jobs.openva import openva_table
@@ -63,19 +68,26 @@ def predict(
     score = partial(table, model, prior=prior, probabilities=probabilities)
 
     chunks = _chunks(model, data, options_for(model, reading))
-    first = list(islice(chunks, FEW_CHUNKS + 1))
+    first = list(islice(chunks, 2))
     mention_unused_answers(model, first[0])
-    if len(first) <= FEW_CHUNKS and compute == Compute():
-        compute = SERIAL
     if len(first) == 1:
-        return _write(run_tasks(score, first, compute, ""), out, None)
+        return _write(run_tasks(score, first, compute, ""), output, None)
 
     from importlib.metadata import version
 
     decisive = version("narrative-va"), model.fingerprint, prior, probabilities, openva
     with resumable(out, sha256(repr(decisive).encode()).hexdigest()) as work:
         tables = _resuming(score, chain(first, chunks), compute, work)
-        return _write(tables, out, count_rows(data, **reading))
+        return _write(tables, output, count_rows(data, **reading))
+
+
+def _holds_early_predictions(file: Path) -> bool:
+    """Whether version 0.1 wrote it, which left no receipts and had no `who_code`."""
+    try:
+        found = headings(file)
+    except InputError:
+        return False
+    return "who_code" not in found and any(found[: len(first)] == first for first in _BEGINNINGS)
 
 
 def _chunks(model: Model, data: Path, reading: dict[str, Any]) -> Iterator[Records]:
@@ -109,34 +121,21 @@ def _resuming(
 
     A piece is named by a hash of its deaths, so an input that has changed cannot meet stale ones.
     """
-    pieces: deque[Path] = deque()
-    if any(work.glob("*.arrow")):
-        log.info("Resuming: the deaths that an earlier run scored are not scored again.")
-
-    def tasks() -> Iterator[Records | None]:
-        for records in chunks:
-            pieces.append(work / f"{records.digest()}.arrow")
-            yield None if pieces[-1].exists() else records
-
-    with closing(run_tasks(partial(_piece, score), tasks(), compute, "")) as results:
-        for content in results:
-            piece = pieces.popleft()
-            if content is not None:
-                with whole_file(piece) as draft:
-                    draft.write_bytes(content)
-            yield pd.read_feather(BytesIO(piece.read_bytes()), use_threads=False)
+    tasks = ((f"{records.digest()}.arrow", records) for records in chunks)
+    pieces = resume_tasks(partial(_piece, score), tasks, compute, work, few=FEW_CHUNKS)
+    with closing(pieces):
+        for piece in pieces:
+            yield pd.read_feather(BytesIO(piece), use_threads=False)
 
 
-def _piece(score: Scorer, records: Records | None) -> bytes | None:
-    if records is None:
-        return None
+def _piece(score: Scorer, records: Records) -> bytes:
     content = BytesIO()
     score(records).to_feather(content)
     return content.getvalue()
 
 
 def _write(
-    tables: Generator[pd.DataFrame, None, None], out: Path, total: int | None
+    tables: Generator[pd.DataFrame, None, None], output: OutputFile, total: int | None
 ) -> Counter[str]:
     statuses: Counter[str] = Counter()
 
@@ -147,8 +146,8 @@ def _write(
             yield table
 
     # Closing the tables stops their workers when writing fails.
-    with closing(tables), progress(None, "Scoring", total) as bar:
-        write_tables(counted(), out)
+    with closing(tables), progress(None, "Scoring", total) as bar, output.draft() as draft:
+        write_tables(counted(), draft)
     return statuses
 
 

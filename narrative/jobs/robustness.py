@@ -11,8 +11,8 @@ from narrative.model.model import Model
 from narrative.records.records import Records
 from narrative.records.writing import write_table
 from narrative.reports.robustness import robustness_page
+from narrative.runtime.destinations import OutputFolder
 from narrative.runtime.errors import InputError
-from narrative.runtime.outputs import check_replaceable, whole_folder
 from narrative.runtime.parallel import SERIAL, Compute
 from narrative.validation.robustness import Experiment, run_experiment
 
@@ -37,7 +37,7 @@ def robustness(
             "the model interva4, interva5 or insilicova, or one trained with the method interva "
             "or insilicova."
         )
-    check_replaceable(Path(out))
+    output = OutputFolder(Path(out), "robustness")
 
     experiments: dict[str, Experiment] = {}
     for module, submodel, _, deaths in model.by_submodel(records.take(records.statuses == "")):
@@ -52,7 +52,7 @@ def robustness(
 
     tables = {module: experiment.table() for module, experiment in experiments.items()}
     table = pd.concat(tables, names=["module"]).reset_index(level=0).reset_index(drop=True)
-    with whole_folder(Path(out)) as draft:
+    with output.draft() as draft:
         write_table(table.round(6), draft / "robustness.csv")
         page = robustness_page(model.method, experiments, seed)
         (draft / "report.html").write_text(page, "utf-8")

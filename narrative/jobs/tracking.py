@@ -1,24 +1,29 @@
 """What training and validation log to MLflow: settings, hashes, scores, plots and the model."""
 
-import shutil
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
+from narrative.jobs.logged_model import log_model
 from narrative.learners.settings import Settings
 from narrative.model.model import Model
 from narrative.records.records import Records
 from narrative.reports import plots
 from narrative.runtime.arrays import Floats, Ints, normalise
-from narrative.runtime.tracking import Run, forgiving, import_mlflow, start_run, tracking_is_on
+from narrative.runtime.tracking import Run, forgiving, start_run, tracking_is_on
 from narrative.validation import metrics
 from narrative.validation.measures import Judged
 from narrative.validation.runner import Plan
 from narrative.validation.summary import Pooled
+
+
+def run_name(work: str, records: Records, data: object = None) -> str:
+    """Name a run by its data. Of a path only the file's name is used: a folder may name a user."""
+    source = Path(data).resolve().name if isinstance(data, str | Path) else records.digest()[:7]
+    return f"{work} on {source} ({len(records):,} deaths)"
 
 
 def log_inputs(run: Run, settings: Settings, records: Records, **more: Any) -> None:
@@ -27,11 +32,13 @@ def log_inputs(run: Run, settings: Settings, records: Records, **more: Any) -> N
     run.log_params(settings.shareable() | about | more)
 
 
-def log_training(model: Model, settings: Settings, folder: Path, records: Records) -> None:
-    """Log a model that has just been fitted on `records` and saved in `folder`."""
+def log_training(
+    model: Model, settings: Settings, folder: Path, records: Records, data: object = None
+) -> None:
+    """Log a model just fitted on `records`, which came from `data`, and saved in `folder`."""
     if not tracking_is_on():
         return
-    with forgiving(), start_run(f"train {model.method}") as run:
+    with forgiving(), start_run(run_name(f"train {model.method}", records, data)) as run:
         log_inputs(run, settings, records, method=model.method)
         for module, history in model.history.items():
             submodel, curves = model.submodels[module], history.curves
@@ -47,7 +54,7 @@ def log_training(model: Model, settings: Settings, folder: Path, records: Record
                 )
                 picture = plots.confusion_matrix(counts, submodel.causes)
                 run.log_text(picture, f"plots/{module}-confusion.svg")
-        _log_model(run, Path(folder))
+        log_model(run, model, folder)
 
 
 def out_of_fold_scores(labels: Ints, probabilities: Floats, prior: Floats) -> dict[str, float]:
@@ -57,32 +64,13 @@ def out_of_fold_scores(labels: Ints, probabilities: Floats, prior: Floats) -> di
     return scores | {"calibration_error": metrics.calibration_error(bins)}
 
 
-def _log_model(run: Run, folder: Path) -> None:
-    mlflow = import_mlflow()
-    with TemporaryDirectory() as scratch:
-        saved = Path(scratch, "pyfunc")
-        mlflow.pyfunc.save_model(
-            saved,
-            python_model=str(Path(__file__).with_name("served.py")),
-            artifacts={"model": str(shutil.copytree(folder, Path(scratch, "model")))},
-            pip_requirements=[f"narrative-va=={version('narrative-va')}"],
-            signature=False,
-        )
-        # MLflow notes where the script and the model came from, which can name the user.
-        description = mlflow.models.Model.load(saved)
-        flavor = description.flavors["python_function"]
-        flavor["model_code_path"], flavor["artifacts"]["model"]["uri"] = "served.py", "model"
-        description.save(saved / "MLmodel")
-        run.log_folder(saved, "model")
-
-
 def log_validation(
-    pooled: list[Pooled], plan: Plan, settings: Settings, records: Records, out: Path
+    pooled: list[Pooled], plan: Plan, settings: Settings, records: Records, out: Path, data: object
 ) -> None:
     """One run with the output files, and a nested one with each method's scores."""
     if not tracking_is_on():
         return
-    with forgiving(), start_run(f"validate {plan.protocol}") as run:
+    with forgiving(), start_run(run_name(f"validate {plan.protocol}", records, data)) as run:
         design = asdict(plan) | {"splits": max(len(each.results) for each in pooled)}
         log_inputs(run, settings, records, validation=design)
         run.log_folder(out)

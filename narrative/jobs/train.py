@@ -17,7 +17,7 @@ from narrative.model.selection import is_labelled
 from narrative.records.reader import read
 from narrative.records.records import Records
 from narrative.records.repeats import without_repeats
-from narrative.runtime.destinations import OutputFolder
+from narrative.runtime.destinations import OutputFolder, check_not_input
 from narrative.runtime.errors import InputError
 from narrative.runtime.outputs import resumable
 from narrative.runtime.parallel import SERIAL, Compute
@@ -36,16 +36,19 @@ def train(
     seed: int | None = None,
     compute: Compute | None = None,
     source: Model | str | Path | None = None,
+    **reading: Any,
 ) -> Model:
     """Train on the labelled deaths, adapting `source` if one is given.
 
-    With `out`, the model is saved there and logged, and an interrupted run resumes.
+    With `out`, the model is saved there and logged, and an interrupted run resumes. Further
+    keyword arguments are those of `read`, for a file.
     """
     settings, folder = load_settings(config, seed), Path(out) if out else None
     if folder:
+        check_not_input(folder, [source])
         OutputFolder(folder, "model")  # refused now, not after the training
     earlier = source if source is None or isinstance(source, Model) else load(source)
-    records = read(data) if isinstance(data, str | Path) else as_records(data)
+    records = read(data, **reading) if isinstance(data, str | Path) else as_records(data)
     labelled = is_labelled(records)
     if 0 < (unused := (~labelled).sum()) < len(records):
         log.warning(
@@ -71,7 +74,7 @@ def train(
     for module, scores in model.facts.get("scores", {}).items():
         log.info("Out-of-fold accuracy (%s deaths): %.3f.", module, scores["accuracy"])
     if folder:
-        log_training(model, settings, folder, records)
+        log_training(model, settings, folder, records, data)
     return model
 
 

@@ -9,13 +9,13 @@ import pandas as pd
 import yaml
 
 from narrative.ensemble.training import fit_model
-from narrative.jobs.tracking import log_inputs
+from narrative.jobs.tracking import log_inputs, run_name
 from narrative.jobs.validate import fingerprint
 from narrative.learners.settings import Config, Settings, load_settings
 from narrative.records.reader import read
 from narrative.records.records import Records
 from narrative.runtime.destinations import OutputFile, check_not_input
-from narrative.runtime.errors import InputError, listing
+from narrative.runtime.errors import InputError, listing, option
 from narrative.runtime.outputs import resumable
 from narrative.runtime.parallel import Compute
 from narrative.runtime.tracking import forgiving, start_run, tracking_is_on
@@ -47,16 +47,22 @@ def tune(
 ) -> Tuned:
     """Search on three quarters of the deaths, and check the winner once on the rest."""
     out, start, compute = Path(out), load_settings(config, seed), compute or Compute()
+    if out.suffix not in (".yaml", ".yml") or trials < 1:
+        raise InputError(
+            f"Give one trial or more, and a name that ends in .yaml for {option('out')}."
+        )
     check_not_input(out, [config])
     output = OutputFile(out, "tuned settings")
-    if out.suffix not in (".yaml", ".yml") or trials < 1:
-        raise InputError("Give one trial or more, and a name that ends in .yaml for --out.")
     networks = [name for name in NETWORKS if name in (learners or start.learners)]
     if not networks or not set(learners) <= set(NETWORKS):
-        raise InputError(f"Only networks are tuned. Name one with --learner: {listing(NETWORKS)}.")
+        raise InputError(
+            f"Only networks are tuned. Name one with {option('learners')}: {listing(NETWORKS)}."
+        )
     records = usable(data if isinstance(data, Records) else read(data, **reading))
     if not any(records.narratives):
-        raise InputError("The networks read narratives, and there are none. Name them with --text.")
+        raise InputError(
+            f"The networks read narratives, and there are none. Name them with {option('text')}."
+        )
     (split,) = splits(records, "holdout", 1, start.seed)
     train, test = records.take(split.train), records.take(split.test)
     searched = start.changed(learners=networks)
@@ -78,12 +84,12 @@ def tune(
             draft.write_text(yaml.safe_dump(values, sort_keys=False), "utf-8")
     if tracking_is_on():
         with forgiving():
-            _log(tuned, best, searched, records)
+            _log(tuned, best, searched, records, data)
     return tuned
 
 
-def _log(tuned: Tuned, best: Trial, searched: Settings, records: Records) -> None:
-    with start_run("tune") as run:
+def _log(tuned: Tuned, best: Trial, searched: Settings, records: Records, data: object) -> None:
+    with start_run(run_name("tune", records, data)) as run:
         log_inputs(run, searched, records, best=best.network, trials=len(tuned.trials))
         run.log_metrics({"log_loss": best.loss, "held_out": tuned.held_out})
         for number, trial in enumerate(tuned.trials, 1):

@@ -63,5 +63,5 @@ def validate(
             write_table(differences, draft / "differences.csv")
             page = validation_report(pooled, differences, plan, len(records), settings.seed)
             (draft / "report.html").write_text(page, "utf-8")
-    log_validation(pooled, plan, settings, records, out)
+    log_validation(pooled, plan, settings, records, out, data)
     return summary

@@ -229,7 +229,7 @@ class OutputFolder:
         receipt = json.dumps({"kind": self.kind, "sha256": digests}, indent=1)
         (draft / RECEIPT).write_text(receipt + "\n", "utf-8")
         for name in (*digests, RECEIPT):
-            outputs._flush(draft / name)
+            outputs.flush(draft / name)
             if self.private:
                 (draft / name).chmod(outputs.OWNER_ONLY_FILE)
 

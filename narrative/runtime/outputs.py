@@ -5,12 +5,11 @@ Nothing here asks what it replaces. For a path that a user names, use `destinati
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from fnmatch import fnmatch
 from pathlib import Path
 
-from narrative.runtime.errors import InputError, listing, option
+from narrative.runtime.errors import InputError, option
 
 OWNER_ONLY_FOLDER = 0o700  # on Windows too, and there its files inherit the limit
 OWNER_ONLY_FILE = 0o600
@@ -53,7 +52,7 @@ def workspace(out: Path, role: str, private: bool = False) -> Iterator[Path]:
                 folder.rmdir()
 
 
-def _flush(file: Path) -> None:
+def flush(file: Path) -> None:
     """Put the bytes on the disk, so that a power cut cannot leave a short file under the name."""
     if os.access(file, os.W_OK):  # Windows flushes only what is open for writing
         with file.open("rb+") as opened:
@@ -78,7 +77,7 @@ def whole_file(path: Path, private: bool = False) -> Iterator[Path]:
         clear(space)
         try:
             yield draft
-            _flush(draft)
+            flush(draft)
             if private:
                 draft.chmod(OWNER_ONLY_FILE)
             elif path.exists():
@@ -109,74 +108,3 @@ def resumable(out: Path, fingerprint: str) -> Iterator[Path]:
             raise
         stamp.unlink()
         clear(work)
-
-
-# Superseded by `destinations`.
-MANIFEST = ".narrative-files"
-_LITTER = (".DS_Store", "._*", "Thumbs.db", "desktop.ini", ".directory")  # from file managers
-
-
-def check_not_input(out: Path, inputs: Iterable[Path]) -> None:
-    """Refuse an output that is one of the inputs, or that lies in a folder of inputs."""
-    for source in inputs:
-        for place in (out, out.resolve().parent):
-            if place.exists() and source.exists() and place.samefile(source):
-                raise InputError(
-                    f"{out} would change the input {source}. Choose an --out outside it."
-                )
-
-
-def _contents(folder: Path) -> set[str]:
-    return {
-        file.relative_to(folder).as_posix()
-        for file in folder.rglob("*")
-        if not (file.is_dir() or any(fnmatch(file.name, name) for name in _LITTER))
-    } - {MANIFEST}
-
-
-def check_replaceable(folder: Path) -> None:
-    """Refuse a folder that holds anything but an earlier run's output. Call it before long work."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give a folder for --out.")
-    if Path.cwd().is_relative_to(folder.resolve()) or os.path.ismount(folder):
-        raise InputError(
-            f"{folder} is the current folder or a drive's root, which cannot be replaced. Give a "
-            f"new folder inside it, such as {folder / 'results'}."
-        )
-    manifest = folder / MANIFEST
-    ours = set(manifest.read_text("utf-8").splitlines()) if manifest.exists() else set()
-    if others := sorted(_contents(folder) - ours):
-        raise InputError(
-            f"{folder} holds files that narrative did not write ({listing(others, 3)}), and "
-            "replacing the folder would lose them. Move them, or choose another --out."
-        )
-
-
-@contextmanager
-def whole_folder(folder: Path) -> Iterator[Path]:
-    """Yield an empty draft folder, which replaces `folder` once the block has succeeded."""
-    folder = folder.resolve()
-    check_replaceable(folder)
-    with workspace(folder, "draft") as space:
-        draft, old = space / "new", space / "old"
-
-        def tidy() -> None:
-            if old.exists() and not folder.exists():  # stopped between the two renames below
-                old.rename(folder)
-            clear(space)
-
-        tidy()
-        try:
-            draft.mkdir()
-            yield draft
-            names = sorted(_contents(draft))
-            (draft / MANIFEST).write_text("\n".join(names), "utf-8")
-            for name in (*names, MANIFEST):
-                _flush(draft / name)
-            check_replaceable(folder)
-            if folder.exists():
-                shutil.copymode(folder, draft)
-                folder.rename(old)
-            draft.rename(folder)
-        finally:
-            tidy()

@@ -13,6 +13,7 @@ from narrative.ensemble.training import fit_model
 from narrative.jobs import predict as job
 from narrative.model.model import Model
 from narrative.records.reader import read
+from narrative.runtime.destinations import OutputFile
 from narrative.runtime.errors import InputError
 from narrative.runtime.parallel import SERIAL
 from tests.synthetic import TINY, make_table
@@ -63,7 +64,7 @@ def table(path):
 
 
 def hidden(folder):
-    return [entry.name for entry in folder.glob(".*")]
+    return [entry.name for entry in folder.glob(".*") if entry.suffix != ".narrative"]
 
 
 def test_chunks_give_the_rows_of_the_whole_file(cli, model, model_folder, data, tmp_path):
@@ -74,6 +75,13 @@ def test_chunks_give_the_rows_of_the_whole_file(cli, model, model_folder, data, 
     whole = model.predict(read(data), "uniform", probabilities=True)
     pd.testing.assert_frame_equal(table(out), whole, check_dtype=False, atol=1e-5)
     assert hidden(tmp_path) == []
+
+
+def test_predictions_of_version_0_1_are_replaced_and_kept(cli, model_folder, data):
+    out, early = data.with_name("causes.csv"), "id,cause,status,cause_1,prob_1,cause_2,prob_2\n1\n"
+    out.write_text(early)
+    assert cli("predict", data, "--model", model_folder, "--out", out)[0] == 0
+    assert (len(table(out)), data.with_name("causes-earlier-1.csv").read_text()) == (110, early)
 
 
 def test_undetermined_deaths_are_counted_by_reason(cli, model_folder, tmp_path):
@@ -158,10 +166,11 @@ def test_a_full_disk_loses_nothing(suffix, cli, model_folder, data, watch, monke
             raise OSError(errno.ENOSPC, "No space left on device")
 
     out = data.with_name(f"causes.{suffix}")
-    out.write_text("old")
+    with OutputFile(out, "predictions").draft() as draft:
+        draft.write_text("old")
     command = "predict", data, "--model", model_folder, "--out", out, "--workers", 1
     with monkeypatch.context() as patch:
-        patch.setattr("narrative.runtime.outputs._flush", full)
+        patch.setattr("narrative.runtime.outputs.flush", full)
         code, printed = cli(*command)
     assert (code, "disk is full" in printed, out.read_text()) == (2, True, "old")
     watch.restart()
@@ -213,13 +222,14 @@ KILLED_AFTER_THREE_PIECES = """
 import os, signal, sys
 from narrative.cli import main
 from narrative.jobs import predict
+from narrative.runtime import parallel
 
-def whole_file(piece, original=predict.whole_file):
+def whole_file(piece, original=parallel.whole_file):
     if len(list(piece.parent.glob("*.arrow"))) == 3:
         os.kill(os.getpid(), signal.SIGKILL)
     return original(piece)
 
-predict.CHUNK, predict.whole_file = 20, whole_file
+predict.CHUNK, parallel.whole_file = 20, whole_file
 main(sys.argv[1:])
 """
 

@@ -4,10 +4,10 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 import httpx
+import pandas as pd
 import pytest
 
 import narrative
@@ -15,7 +15,7 @@ from narrative.jobs.tracking import log_training
 from narrative.runtime.parallel import SERIAL
 from narrative.runtime.tracking import import_mlflow
 from tests.conftest import ROOT
-from tests.synthetic import make_table
+from tests.synthetic import TINY, make_table
 
 pytestmark = pytest.mark.slow
 
@@ -71,9 +71,9 @@ def test_training_is_logged_without_anything_private(
 ):
     monkeypatch.setenv("LOGNAME", "PRIVATE-user")
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "false")
-    settings = model.settings.changed(vectors={"file": "/home/PRIVATE-user/vectors.txt"})
-    log_training(replace(model, settings=settings), model_folder, deaths)
-    run = runs(client)["train ensemble"]
+    settings = TINY.changed(vectors={"file": "/home/PRIVATE-user/vectors.txt"})
+    log_training(model, settings, model_folder, deaths, "/home/PRIVATE-user/north.csv")
+    run = runs(client)["train ensemble on north.csv (240 deaths)"]
     ((module, history),) = model.history.items()
     assert run.info.status == "FINISHED"
     assert run.data.params["data.hash"] == deaths.digest()
@@ -88,20 +88,52 @@ def test_training_is_logged_without_anything_private(
     names = {file.name for file in files}
     assert {f"{module}-confusion.svg", f"{module}-learning-curves.svg", "MLmodel"} <= names
     assert not [name for name in names if name.endswith(".pkl")]
-    stored = b"".join(file.read_bytes() for file in files)
+    stored = b"".join(file.read_bytes() for file in files if "code" not in file.parts)
     for private in ("PRIVATE", str(ROOT), str(model_folder), *deaths.ids, *deaths.narratives):
         assert private.encode() not in stored
     assert os.environ["MLFLOW_DISABLE_TELEMETRY"] == "true"
     assert "Downloading" not in capsys.readouterr().err
 
 
+def test_the_logged_model_brings_its_code_and_keeps_every_column(
+    model, model_folder, deaths, client
+):
+    log_training(model, TINY, model_folder, deaths)
+    experiment = client.get_experiment_by_name("narrative")
+    assert experiment.tags["mlflow.experimentKind"] == "custom_model_development"
+    (logged,), (run,) = (
+        client.search_logged_models([experiment.experiment_id]),
+        runs(client).values(),
+    )
+    assert (logged.status, logged.source_run_id) == ("READY", run.info.run_id)
+    (folder,) = (file.parent for file in Path().rglob("MLmodel"))
+    signature = import_mlflow().models.Model.load(folder).signature
+    assert "narrative" in signature.inputs.to_json() and "cause" in signature.outputs.input_names()
+    assert "narrative" not in (folder / "requirements.txt").read_text()
+
+    table = make_table(3).assign(consent=["yes", "no", "yes"])
+    table.to_json("rows.json")
+    script = (
+        "import sys, mlflow, pandas\n"
+        "served = mlflow.pyfunc.load_model(sys.argv[1])\n"
+        "served.predict(pandas.read_json('rows.json')).to_csv('out.csv')\n"
+        "print(*(sys.modules[n].__file__ for n in sys.modules if n.startswith('narrative')))"
+    )
+    used = subprocess.check_output([sys.executable, "-c", script, folder.resolve()], text=True)
+    assert {Path(file).is_relative_to(folder.resolve()) for file in used.split()} == {True}
+    served, expected = pd.read_csv("out.csv"), model.predict(narrative.read(table))
+    assert served["status"].tolist() == ["coded", "no_consent", "coded"]
+    assert served["prob_1"].tolist() == pytest.approx(expected["prob_1"].tolist(), nan_ok=True)
+
+
 def test_validation_is_one_run_with_a_child_for_each_method(deaths, client, tmp_path):
     methods = ["tariff", "naive-bayes"]
     summary = narrative.validate(deaths, tmp_path / "out", methods, splits=3, compute=SERIAL)
     logged = runs(client)
-    assert set(logged) == {"validate dirichlet", *methods}
+    name = f"validate dirichlet on {deaths.digest()[:7]} (240 deaths)"
+    assert set(logged) == {name, *methods}
     assert logged["tariff"].data.metrics["all.ccc"] == summary["tariff"]["ccc"]
-    files = client.list_artifacts(logged["validate dirichlet"].info.run_id)
+    files = client.list_artifacts(logged[name].info.run_id)
     assert "report.html" in {file.path for file in files}
 
 
@@ -113,7 +145,7 @@ def test_a_dead_server_costs_no_result(model, model_folder, deaths, tmp_path, mo
         monkeypatch.setenv(
             "MLFLOW_TRACKING_URI", f"http://me:PRIVATE@127.0.0.1:{deaf.getsockname()[1]}"
         )
-        log_training(model, model_folder, deaths)
+        log_training(model, TINY, model_folder, deaths)
         narrative.validate(deaths, tmp_path / "out", "tariff", splits=1, draws=1)
     assert (tmp_path / "out/metrics.json").exists()
     assert caplog.text.count("could not be logged") == 2
@@ -128,8 +160,8 @@ def test_a_real_server_stores_a_model_that_mlflow_serves(
     table = make_table(5, seed=3)[["id", "narrative", "sex", "age"]]
     with mlflow_command("server", store, "--workers=1", folder=tmp_path) as server:
         monkeypatch.setenv("MLFLOW_TRACKING_URI", server)
-        log_training(model, model_folder, deaths)
-        run = runs(import_mlflow().MlflowClient(server))["train ensemble"]
+        log_training(model, TINY, model_folder, deaths)
+        (run,) = runs(import_mlflow().MlflowClient(server)).values()
         options = [f"--model-uri=runs:/{run.info.run_id}/model", "--env-manager=local"]
         with mlflow_command("models", "serve", *options, folder=tmp_path) as served:
             rows = {"dataframe_records": table.to_dict("records")}

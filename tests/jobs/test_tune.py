@@ -44,13 +44,11 @@ def test_tuning_sees_no_test_death_and_ends_in_a_config(deaths, client, tmp_path
     assert best.loss < tuned.trials[0].loss
     assert narrative.load_settings(tmp_path / "tuned.yaml") == start.changed(network=best.network)
     logged = runs(client)
-    assert (
-        logged["tune"].data.metrics["held_out.tuned.accuracy"]
-        == tuned.held_out["tuned"]["accuracy"]
-    )
+    parent = logged[f"tune on {deaths.digest()[:7]} (240 deaths)"]
+    assert parent.data.metrics["held_out.tuned.accuracy"] == tuned.held_out["tuned"]["accuracy"]
     for number, trial in enumerate(tuned.trials, 1):
         child = logged[f"trial {number}"].data
-        assert child.tags["mlflow.parentRunId"] == logged["tune"].info.run_id
+        assert child.tags["mlflow.parentRunId"] == parent.info.run_id
         assert child.metrics["log_loss"] == trial.loss
 
 

@@ -248,6 +248,26 @@ def test_an_output_that_excel_holds_is_found_before_the_work(tmp_path, monkeypat
         OutputFile(tmp_path / "page", "predictions")
 
 
+def test_no_command_replaces_a_model_or_a_user_s_table(cli, model, tmp_path):
+    folder, data, mine = tmp_path / "model", tmp_path / "deaths.csv", tmp_path / "mine.csv"
+    model.save(folder)
+    for file in (data, mine):
+        file.write_text("id,age,narrative,cause\n1,50,cough and fever,Pneumonia\n")
+    before = {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
+    for command in (
+        ["csmf", data, "--model", folder, "--out", folder],
+        ["explain", data, "--model", folder, "--out", folder],
+        ["validate", data, "--out", folder],
+        ["demo", "--out", folder],
+        ["train", data, "--from", folder, "--out", folder],
+        ["predict", data, "--model", folder, "--out", mine],
+        ["vectors", "--model", folder, "--out", folder / "model.json"],
+    ):
+        code, said = cli(*command)
+        assert (code, "--out" in said) == (2, True), said
+    assert {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()} == before
+
+
 @pytest.mark.slow
 def test_sigterm_during_a_network_s_fit_is_a_failure():
     script = (
