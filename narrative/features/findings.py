@@ -10,6 +10,8 @@ from narrative.features import rules
 from narrative.features.maps import MAP_FILES, rules_for, vocabulary
 from narrative.features.rules import Rule, Truths
 from narrative.features.scope import SEX_AND_AGE, Cells, MapScope
+from narrative.records.forms.questionnaire import PHMRC_ODK
+from narrative.records.forms.release import as_release, odk_columns
 from narrative.records.records import MODULES, Records
 from narrative.runtime.arrays import Ints
 
@@ -28,10 +30,12 @@ def findings_of(records: Records) -> pd.DataFrame:
         return pd.DataFrame(index=range(len(records)), columns=names, dtype=np.float32)
     module_codes, modules = pd.factorize(records.known_modules())
     groups = layout_codes * len(modules) + module_codes
-    cells = Cells(records)
+    as_read = Cells(records)
+    translated = Cells(as_release(records)) if PHMRC_ODK in layouts else as_read
     parts = []
     for group in np.unique(groups):
         layout, module = layouts[group // len(modules)], modules[group % len(modules)]
+        cells = translated if layout == PHMRC_ODK else as_read
         parts.append(_evaluate(cells, np.flatnonzero(groups == group), layout, module, names))
     file_order = np.argsort(np.argsort(groups, kind="stable"))
     truths = np.hstack(parts).take(file_order, axis=1)
@@ -63,6 +67,10 @@ def sources(layout: str, module: str = "") -> Mapping[str, tuple[str, ...]]:
         for finding in vocabulary():
             if finding in named:
                 found.setdefault(finding, []).extend(_columns_behind(finding, named))
+    if layout == PHMRC_ODK:
+        asked_as = odk_columns()
+        for finding, columns in found.items():
+            found[finding] = [name for column in columns for name in asked_as.get(column, ())]
     return {finding: tuple(dict.fromkeys(columns)) for finding, columns in found.items()}
 
 

@@ -7,8 +7,9 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from narrative.features.rules import Rule, parse
+from narrative.records.forms.questionnaire import PHMRC_ODK
 
-# A later file's rule replaces an earlier one's for the same name and module.
+# A later file's rule replaces an earlier one's for the same name and module; a blank removes it.
 _WHO_2016 = ("who", "who2016")
 MAP_FILES = {
     "who2016-v141": (*_WHO_2016, "who2016_v141"),
@@ -18,6 +19,7 @@ MAP_FILES = {
     "who2022": ("who", "who2022", "who_covid"),
     "phmrc-release": ("phmrc_adult", "phmrc_release", "phmrc_child"),
     "phmrc-indicators": ("phmrc_adult", "phmrc_indicators", "phmrc_child"),
+    PHMRC_ODK: ("phmrc_adult", "phmrc_release", "phmrc_child", "phmrc_odk"),
     "openva2012": ("openva2012",),
     "openva2016": ("openva2016",),
     "openva2022": ("openva2022",),
@@ -53,12 +55,13 @@ def vocabulary() -> Mapping[str, Finding]:
 @cache
 def rules_for(layout: str, module: str) -> Mapping[str, Rule]:
     """The rules of the findings that a layout reports for a module, and of the steps to them."""
-    rules = {
-        row["name"]: parse(row["rule"])
+    texts = {
+        row["name"]: row["rule"]
         for name in MAP_FILES[layout]
         for row in map_rows(name)
         if module[0] in row["modules"]
     }
+    rules = {name: parse(text) for name, text in texts.items() if text}
     for name, finding in vocabulary().items():
         if finding.rule and all(needed in rules for needed in finding.rule.names):
             rules.setdefault(name, finding.rule)

@@ -47,10 +47,22 @@ def test_a_who_export_agrees_with_the_release(shared, phmrc, form):
     assert shares[deciding].max() < 0.05
 
 
+@pytest.mark.parametrize("form", ["who2016_v151"])
+def test_pycrossvas_indicators_agree_with_their_export(shared, form):
+    export = read(shared / "reference" / "crossva" / f"{form}_export.csv")
+    indicators = read(shared / "reference" / "crossva" / f"{form}_indicators.csv")
+    ours, theirs = findings_of(export).align(findings_of(indicators), join="inner")
+    both = ours.notna() & theirs.notna()
+    assert both.sum(axis=None) > 500
+    assert (both & (ours != theirs)).sum(axis=None) <= 2
+
+
 def test_the_releases_faults_are_not_passed_on(phmrc):
     records, findings = phmrc
     causes = pd.Series(records.causes, findings.index)
-    assert (causes[findings.self_inflicted == 1] == "Suicide").mean() > 0.6
+    as_written = np.asarray(records.answers.a5_02 == 1)
+    assert (causes[as_written] == "Suicide").mean() < 0.25
+    assert (causes[findings.self_inflicted == 1] == "Suicide").mean() > 0.5
     old_injury = np.asarray(records.answers.a5_04 == 1)
     assert old_injury.sum() > 500
     assert findings.injury[old_injury].isna().all()

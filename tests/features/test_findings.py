@@ -11,6 +11,7 @@ from narrative.records.records import Records
 
 WHO_2016, WHO_2022 = "who2016-v151", "who2022"
 RELEASE, INDICATORS = "phmrc-release", "phmrc-indicators"
+ODK = "phmrc-shortened"
 YES, NO, UNKNOWN = True, False, None
 
 
@@ -82,6 +83,9 @@ def test_the_releases_filler_after_a_dont_know_is_not_a_no():
         (RELEASE, {"a5_01_1": NO, "a5_01_9a": NO, "a5_02": NO}, "other_injury", NO),
         (RELEASE, {"a5_01_5": YES, "a5_02": YES}, "self_inflicted", UNKNOWN),
         (RELEASE, {"a5_01_7": YES, "a5_02": YES}, "self_inflicted", YES),
+        (ODK, {"adult_5_1": NO}, "drowning", NO),
+        (ODK, {"adult_5_1": YES, "adult_5_2": "4", "adult_5_3": YES}, "self_inflicted", YES),
+        (ODK, {"adult_5_1": YES, "adult_5_2": "2", "adult_5_5_days": 30}, "fall", YES),
         ("openva2016", {"i077o": NO}, "drowning", NO),
         ("openva2012", {"injury": YES, "suicide": YES}, "self_inflicted", YES),
     ],
@@ -108,6 +112,8 @@ def test_injuries(layout, cells, finding, expected):
         (WHO_2022, {"Id10147": YES}, UNKNOWN),
         (RELEASE, {"a3_10": NO, "a3_18": YES}, YES),
         (RELEASE, {"a3_10": NO, "a3_18": NO}, NO),
+        (ODK, {"adult_3_10": NO, "adult_3_17": YES}, YES),
+        (ODK, {"adult_3_10": NO, "adult_3_18": NO}, NO),
         ("openva2016", {"i310o": YES}, NO),
         ("openva2012", {"del_6wks": YES}, YES),
     ],
@@ -132,6 +138,7 @@ def test_a_man_was_not_pregnant_but_sex_alone_gives_no_findings():
         (WHO_2016, {}, 1, NO),
         (RELEASE, {"c1_11": "dead"}, 0, YES),
         (RELEASE, {"c1_11": "dead", "c1_12": YES}, 0, NO),
+        (ODK, {"child_1_11": "2"}, 0, YES),
         ("openva2016", {"i022j": YES}, np.nan, NO),
         ("openva2012", {"no_life": YES}, np.nan, YES),
     ],
@@ -192,4 +199,5 @@ def test_what_a_form_reports_and_from_which_questions():
     assert sources(RELEASE)["fever"] == ("a2_02", "c4_01", "c3_26")
     assert sources(RELEASE, "child")["fever"] == ("c4_01",)
     assert sources(INDICATORS, "adult")["coughed_blood"] == ("a2_35", "a2_32")
+    assert sources(ODK, "adult")["fever"] == ("adult_2_2",)
     assert wording("cough_3_weeks_or_more") == "Cough for three weeks or more"

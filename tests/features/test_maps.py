@@ -9,9 +9,11 @@ import pandas as pd
 import pytest
 
 from narrative.features import rules
-from narrative.features.findings import reported_by
+from narrative.features.findings import reported_by, sources
 from narrative.features.maps import MAP_FILES, map_rows, rules_for, vocabulary
 from narrative.features.scope import SEX_AND_AGE
+from narrative.records.forms.questionnaire import PHMRC_ODK, WHO_VERSIONS, questionnaire
+from narrative.records.questions import questions
 from narrative.records.records import MODULES
 
 OFFICIAL = [
@@ -136,6 +138,40 @@ def test_every_who_column_and_code_is_in_the_official_form(shared, layout, form)
     numbered = {name[:7] for name, kind in lists.items() if kind in ("integer", "calculate")}
     numbered.add("Id10178")  # 2022 asks for this duration's unit here, and its amount in Id10179
     assert {name[:7] for name in uses.quantities - SEX_AND_AGE} <= numbered
+
+
+@pytest.mark.parametrize("layout", WHO_VERSIONS)
+def test_every_who_column_is_read_as_the_reader_holds_it(layout):
+    uses, form = Uses(layout), questionnaire(layout)
+    assert {form[name].name for name in uses.columns} == uses.columns
+    assert {form[name].kind for name in uses.answers} == {"yes-no"}
+    assert {form[name].kind for name in uses.quantities - SEX_AND_AGE} == {"number", "total"}
+    assert {form[name].kind for name in uses.choices} == {"choice", "several"}
+
+
+def test_every_phmrc_column_and_code_is_in_the_release(shared):
+    names = ["adult_release_dar.csv", "child_release.csv", "neonate_release.csv"]
+    folder = shared / "data" / "phmrc"
+    release = pd.concat(pd.read_csv(folder / name, dtype=str) for name in names)
+    uses, known = Uses("phmrc-release"), questions("phmrc")
+    assert uses.columns <= set(release)
+    assert {known[name].kind for name in uses.answers} == {"yes-no"}
+    assert {known[name].kind for name in uses.quantities - SEX_AND_AGE} == {"number"}
+    for name, wanted in uses.choices.items():
+        # A second answer, such as a2_63_2, has the codes of the first.
+        first = re.sub(r"(a2_09|a2_63|c4_31)_2", r"\1_1", name)
+        assert wanted <= set(release[first].dropna().str.lower().str.rstrip(".")), name
+    indicators = pd.read_csv(folder / "adult_indicators.csv", nrows=0)
+    adult = {name for name in Uses("phmrc-indicators").columns if name.startswith("a")}
+    assert adult <= set(indicators)
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_every_finding_of_the_odk_form_rests_on_its_questions(module):
+    form = questionnaire(PHMRC_ODK)
+    for finding, columns in sources(PHMRC_ODK, module).items():
+        assert columns, finding
+        assert all(form.get(name) for name in columns), finding
 
 
 @pytest.mark.parametrize(
