@@ -75,6 +75,7 @@ class Converter:
     def convert(self, plan: Plan, block: Block) -> Records:
         fields = {role: _first_filled(plan, block, role) for role in (*CLEANED, "label", "consent")}
         fields["site"] = self._merged("site", fields["site"])
+        fields["sex"][fields["sex"] == values.UNDETERMINED_SEX] = ""
         fields["module"][fields["module"] == ""] = plan.module
         rejections = _first_filled(plan, block, "rejection")
         statuses = np.where(rejections != "", rejections, fields["consent"])
@@ -120,7 +121,9 @@ class Converter:
         tables = read_answers(plan, block)
         if "unknown" in tables:
             counts = (tables["unknown"].to_numpy() == UNREADABLE).sum(axis=0)
-            self._unreadable += Counter(dict(zip(tables["unknown"], counts, strict=True)))
+            self._unreadable += Counter(
+                dict(zip(tables["unknown"].columns.tolist(), counts, strict=True))
+            )
         if plan.interview:
             tables["interview"] = self._interviews.read(plan, block, tables, sites)
         if plan.for_physician:

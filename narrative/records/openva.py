@@ -1,4 +1,4 @@
-"""openVA's indicator tables, in the WHO 2012 and WHO 2016 codings."""
+"""openVA's indicator tables, in the codings of WHO 2012, 2016 and 2022."""
 
 import re
 from functools import partial
@@ -11,8 +11,10 @@ from narrative.records.records import NEONATE_BELOW_YEARS
 from narrative.records.survey import says_no
 
 _INDICATOR_2016 = re.compile(r"i\d{3}[a-o]")
+_NEW_IN_2022 = ("i019c", "i077a", "i351a", "i482o", "i483o")
 _HEALTH_CARE = re.compile(
-    r"i1(2[5-9]|3\d|4[0-4])o|heart_dis|tuber|hiv_aids|hypert|diabetes|asthma|epilepsy|cancer|copd"
+    r"i1(2[5-9]|3\d|4[0-4])o|i48[2-4][a-o]"
+    r"|heart_dis|tuber|hiv_aids|hypert|diabetes|asthma|epilepsy|cancer|copd"
     r"|dement|depress|stroke|sickle|kidney_dis|liver_dis|measles|malaria|malarneg"
 )
 # The indicators of age in both codings. Most of the band of 5-14 years is in the child module.
@@ -35,7 +37,7 @@ _BANDS = {
 
 def coding_of(plan: Plan) -> str:
     if sum(bool(_INDICATOR_2016.fullmatch(key(name))) for name in plan.names) >= 3:
-        return "openva2016"
+        return "openva2022" if plan.has(*_NEW_IN_2022) else "openva2016"
     return "openva2012" if plan.has("elder") and plan.has("midage") else ""
 
 
@@ -56,9 +58,16 @@ def plan_indicators(plan: Plan, options: Options) -> None:
         if options.hce or not _HEALTH_CARE.fullmatch(name)
     }
     plan.flags("sex", {"male": "male", "female": "female", "i019a": "male", "i019b": "female"})
+    if plan.layout == "openva2022":  # it has no indicator for male
+        plan.flags("sex", {"i019c": values.UNDETERMINED_SEX})
+        plan.roles["sex"] += plan.columns(["i019b"], _male_unless_female)
     bands = {name: places[name] for name in _BANDS if name in places}
     if bands:
         plan.ages.append(AgeSource(tuple(bands.values()), partial(_band, tuple(bands))))
+
+
+def _male_unless_female(cell: str) -> str:
+    return "male" if values.answer(cell) == 0 else ""
 
 
 def _band(names: tuple[str, ...], *cells: str) -> Age:

@@ -14,6 +14,7 @@ _INSTRUMENTS = {
     "openva2012": ("openva2012",),
     "openva2016": ("openva2016",),
 }
+_FORM_OF_INDICATORS = {"openva2016": "who2016-v151", "openva2022": "who2022"}
 
 
 class Item(NamedTuple):
@@ -48,9 +49,9 @@ def _wordings(layout: str) -> dict[str, str]:
     if form := described(layout):
         return {name: question.wording for name, question in form.questions.items()}
     known = {}
-    if layout == "openva2016":
+    if layout in _FORM_OF_INDICATORS:
         # An indicator that ends in "o" is the WHO question of that number, unchanged.
-        for name, question in questionnaire("who2016-v151").questions.items():
+        for name, question in questionnaire(_FORM_OF_INDICATORS[layout]).questions.items():
             known[re.sub(r"^id10(\d{3})$", r"i\1o", name)] = question.wording
     for instrument in _INSTRUMENTS.get(layout, ()):
         known |= {name: item.wording for name, item in questions(instrument).items()}

@@ -26,6 +26,9 @@ _AGE_GROUPS = {
 }
 _INTERVIEW = {
     "date_of_death": ("gen_5_3d",),
+    "year_of_death": ("gen_5_3a",),
+    "month_of_death": ("gen_5_3b",),
+    "day_of_death": ("gen_5_3c",),
     "area": ("gen_2_3a",),
     "interviewer": ("gen_2_2a", "gen_2_2", "SubmitterName", "_submitted_by"),
     "day": ("interviewdate",),

@@ -55,6 +55,7 @@ _SEXES = {
     ),
     **dict.fromkeys(MISSING | _UNKNOWN_CODES, ""),
 }
+UNDETERMINED_SEX = "undetermined"  # from a column that must stop later ones from giving a sex
 _AMBIGUOUS_SEXES = {
     "0": "a clear sex: 0 and 1 can be male and female in either order. Write male and female",
     "h": "a clear sex: beside H (hombre, homem), M may be female. Write male and female",
@@ -76,7 +77,7 @@ _NUMBERED_LABEL = re.compile(r"\[?\d{1,2}\]? ?[-.,:=)]? ?([^\W\d]\D+)|([^\W\d]\D
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?")
 _GROUPED = re.compile(r"([1-9]\d{0,2}([., '])\d{3}(?:\2\d{3})*)((?!\2)[.,]\d+)?")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\u200b\ufeff]")
-_ZERO_DECIMALS = re.compile(r"(-?\d+)[.,]0{1,2}")
+_ZERO_DECIMALS = re.compile(r"(-?\d*)[.,]0{1,2}")
 
 
 def text_of(value: Any) -> str:
@@ -104,10 +105,12 @@ def tidy(cell: str) -> str:
 
 def fold(cell: str) -> str:
     """A code without the differences of case, spacing, apostrophes and a trailing ".0"."""
+    if cell.isascii() and cell.isalnum():  # as nearly all are
+        return cell.lower()
     folded = unicodedata.normalize("NFKC", tidy(cell)).casefold().replace("\u2019", "'")
     folded = folded.removesuffix(".")
     whole = _ZERO_DECIMALS.fullmatch(folded)
-    return whole[1] if whole else folded
+    return (whole[1] or "0") if whole else folded  # SPSS writes zero as .00
 
 
 def code(cell: str) -> str:

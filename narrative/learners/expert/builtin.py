@@ -64,14 +64,20 @@ def expert_learner(
 def as_indicators(learner: Expert, records: Records) -> Records:
     """The records with exactly the learner's indicators as their answers."""
     answers, wanted = records.answers, list(learner.task.items)
-    if records.layout.startswith("who2022"):
+    layouts = set(records.known_layouts())
+    exports = {layout for layout in layouts if layout.startswith("who2016")}
+    if layouts & {"who2022", "openva2022"}:
         raise InputError(
-            f"This is a WHO 2022 export, and {learner.title} has no probbase for it: that "
+            f"This is from a WHO 2022 export, and {learner.title} has no probbase for it: that "
             "questionnaire lacks 83 of the 353 indicators of probbase v19 and adds 72 that v19 "
             "does not know, so the causes would be wrong. Use the default model, "
             "or a model trained on labelled 2022 interviews."
         )
-    if records.layout.startswith("who2016"):
+    if exports and exports != layouts:
+        raise InputError(
+            f"{learner.title} cannot read WHO exports and other tables in one run. Give them apart."
+        )
+    if exports:
         if learner.format is FORMAT_4:
             raise InputError(
                 "This is a WHO 2016 export, and InterVA-4 reads the indicators of WHO 2012. Use "

@@ -57,6 +57,8 @@ def add_up(form: Questionnaire, name: str, columns: Mapping[str, Cells]) -> tupl
         if part.kind is Kind.UNIT:
             continue
         amount, reasons = columns[part.name]
+        if np.isnan(amount).all() and not reasons.any():
+            continue
         unit = np.full(size, _UNITS.index(part.unit)) if part.unit else chosen
         applies = (chosen == _NO_UNIT) | (chosen == unit)
         value = amount * per_unit[unit]

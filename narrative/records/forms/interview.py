@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from narrative.records import values
 from narrative.records.plan import Plan
@@ -36,7 +37,7 @@ class Interviews:
         areas = sites if plan.roles["site"] else self._numbered("Area", facts["area"])
         return pd.DataFrame(
             {
-                "date_of_death": _moments(facts["date_of_death"]).dt.normalize(),
+                "date_of_death": _dates_of_death(facts),
                 "area": pd.Series(areas, dtype=object),
                 "interviewer": pd.Series(
                     self._numbered("Interviewer", facts["interviewer"]), dtype=object
@@ -61,7 +62,7 @@ class Interviews:
 def _first_filled(plan: Plan, block: Block, fact: str) -> pa.Array:
     found = pa.repeat("", len(block))
     for column in plan.interview[fact]:
-        found = pc.if_else(pc.equal(found, ""), block.column(column.place).cast("string"), found)
+        found = pc.if_else(pc.equal(found, ""), block.column(column.place), found)
     return pc.utf8_trim_whitespace(found)
 
 
@@ -70,24 +71,37 @@ def _on_day(times: pa.Array, days: pa.Array) -> pa.Array:
     clock = pc.match_substring_regex(times, _CLOCK)
     if not pc.any(clock).as_py():
         return times
-    dates = pa.array(_moments(days).dt.strftime("%b %d, %Y").fillna(""), pa.string())
+    dates = pa.array(pd.Series(_moments(days)).dt.strftime("%b %d, %Y").fillna(""), pa.string())
     return pc.if_else(clock, pc.binary_join_element_wise(dates, times, " "), times)
 
 
-def _moments(cells: pa.Array) -> pd.Series:
+def _moments(cells: pa.Array) -> NDArray[np.datetime64]:
     """Times by the local clock. A date such as 01/02/2024 can be read two ways, and is left out."""
-    moments = pd.Series(pd.NaT, index=range(len(cells)), dtype="datetime64[s]")
-    iso = pc.match_substring_regex(cells, _ISO)
-    spelled = pc.and_not(pc.match_substring_regex(cells, _MONTH_NAME), iso)
+    encoded = cells.dictionary_encode()
+    texts = encoded.dictionary
+    moments = np.full(len(texts), "NaT", dtype="datetime64[s]")
+    iso = pc.match_substring_regex(texts, _ISO)
+    spelled = pc.and_not(pc.match_substring_regex(texts, _MONTH_NAME), iso)
     for rows, pattern, kept, layout in (
         (iso, _ISO, r"\1", "ISO8601"),
         (spelled, _TIME_ZONE, r"\4", "mixed"),
     ):
         if pc.any(rows).as_py():
-            texts = pc.replace_substring_regex(cells.filter(rows), pattern, kept).to_pandas()
-            parsed = pd.to_datetime(texts, format=layout, errors="coerce", utc=True)
-            moments[np.asarray(rows)] = parsed.dt.tz_localize(None).to_numpy("datetime64[s]")
-    return moments
+            local = pc.replace_substring_regex(texts.filter(rows), pattern, kept).to_pylist()
+            parsed = pd.to_datetime(local, format=layout, errors="coerce", utc=True, cache=False)
+            moments[np.asarray(rows)] = parsed.tz_localize(None).to_numpy("datetime64[s]")
+    return moments[encoded.indices.to_numpy()]
+
+
+def _dates_of_death(facts: Mapping[str, pa.Array]) -> NDArray[np.datetime64]:
+    """PHMRC's forms can give the year, month and day apart, with nines for those not known."""
+    dates = facts["date_of_death"]
+    if "year_of_death" in facts:
+        month, day = (pc.utf8_lpad(facts[f"{part}_of_death"], 2, "0") for part in ("month", "day"))
+        joined = pc.binary_join_element_wise(facts["year_of_death"], month, day, "-")
+        known = pc.match_substring_regex(joined, "^(19|20)")
+        dates = pc.if_else(pc.and_(pc.equal(dates, ""), known), joined, dates)
+    return _moments(dates).astype("datetime64[D]")
 
 
 def _counts(plan: Plan, tables: Mapping[str, pd.DataFrame], size: int) -> tuple[Ints, Ints]:
@@ -95,14 +109,16 @@ def _counts(plan: Plan, tables: Mapping[str, pd.DataFrame], size: int) -> tuple[
     asked, dont_know = np.zeros(size, int), np.zeros(size, int)
     if plan.questionnaire is None or "unknown" not in tables:
         return asked, dont_know
-    unknown = tables["unknown"]
-    counted = [question.name for question in plan.questionnaire.asked(set(unknown))]
-    for name in ("answers", "quantities", "choices"):
-        if name in tables:
-            kept = tables[name].columns.isin(counted)
-            cells = tables[name].to_numpy()[:, kept]
-            reasons = unknown.to_numpy()[:, unknown.columns.get_indexer(tables[name].columns[kept])]
-            answered = cells != "" if name == "choices" else ~np.isnan(cells)
-            asked += (answered | (reasons != 0)).sum(axis=1)
-            dont_know += (reasons == DONT_KNOW).sum(axis=1)
+    unknown = dict(
+        zip(tables["unknown"].columns.tolist(), tables["unknown"].to_numpy().T, strict=True)
+    )
+    counted = {question.name for question in plan.questionnaire.asked(unknown)}
+    for kind in {"answers", "quantities", "choices"} & tables.keys():
+        for name, cells in zip(
+            tables[kind].columns.tolist(), tables[kind].to_numpy().T, strict=True
+        ):
+            if name in counted:
+                answered = cells != "" if kind == "choices" else ~np.isnan(cells)
+                asked += answered | (unknown[name] != 0)
+                dont_know += unknown[name] == DONT_KNOW
     return asked, dont_know

@@ -63,7 +63,7 @@ def _shared(parse: Callable[..., Answer], *arguments: object) -> Callable[[str],
 
 def _words(text: str) -> str:
     """Codes and labels alike, without the differences of case, accents and punctuation."""
-    return " ".join(re.findall(r"\w+", values.code(text)))
+    return " ".join(re.findall(r"\w+", values.code(text).replace("(specify)", "")))
 
 
 @cache

@@ -86,4 +86,5 @@ def _translated(question: Question, column: pd.Series) -> dict[str, pd.Series]:
     levels = {code: target.partition("=")[2] for code, target in targets.items()}
     chosen = {text: "|".join(sorted(map(levels.__getitem__, ticks[text]))) for text in ticks}
     name = question.release.partition("=")[0]
-    return {name: column.map({text: level for text, level in chosen.items() if level})}
+    found = column.map({text: level for text, level in chosen.items() if level})
+    return {name: found.astype(float) if _table_of(name) == "quantities" else found}

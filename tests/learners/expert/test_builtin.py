@@ -64,7 +64,7 @@ def test_prevalence_is_checked():
         ("interva4", "crossva/who2016_v151_export.csv", "WHO 2016 export.*the model interva5"),
         ("interva5", "crossva/who2022_export.csv", "WHO 2022 export.*probbase v19"),
         ("insilicova", "crossva/who2022_export.csv", "WHO 2022 export.*probbase v19"),
-        ("interva5", "crossva/who2022_indicators.csv", "lacks 83 of the 353"),
+        ("interva5", "crossva/who2022_indicators.csv", "WHO 2022 export.*lacks 83 of the 353"),
     ],
 )
 def test_another_questionnaire_is_refused(reference, model, data, message):
