@@ -1,5 +1,6 @@
 # The stacked-ensemble paper's method, as far as it is described: see docs/methods.md.
 folds: 5
+corpus: false
 learners: [lstm, cnn, dense]
 text: {spelling: textblob, lemmas: wordnet, stopwords: nltk, negations: false, max_tokens: 250}
 vectors: {dimensions: 128, window: 5, shrinkage: 0}

@@ -39,7 +39,7 @@ def interva_agreement(folder: Path) -> None:
         model = load(folder, path.parent.name, words[-4], words[-2])
         top, csmf = (pd.read_csv(str(path).replace("_prob", end)) for end in ("_top", "_csmf"))
         records = narrative.read(path.with_name(INPUTS[words[0]])).take(slice(len(top)))
-        ((_, part, _, own),) = model.by_submodel(records)
+        ((_, part, _, own, _),) = model.by_submodel(records)
         (learner,) = part.learners.values()
         scores = learner.score(inputs := part.encode(own))
         estimate = learner.fractions(inputs, scores)
@@ -58,7 +58,7 @@ def insilicova_agreement(folder: Path, seeds: int) -> None:
     expected = np.mean([pd.read_csv(f"{stem}_csmf.csv")["mean"] for stem in results], axis=0)
     tops = [pd.read_csv(f"{stem}_top.csv")["cause"] for stem in results]
     records = narrative.read(folder / "interva5" / INPUTS["hiv"])
-    ((_, part, _, own),) = load(folder, "insilicova").by_submodel(records)
+    ((_, part, _, own, _),) = load(folder, "insilicova").by_submodel(records)
     inputs = part.encode(own)
     changes = [{"seed": seed} for seed in range(seeds)]
     for change in [*changes, {"expert": {"insilicova": {"midpoints": False}}}]:

@@ -22,6 +22,7 @@ QUESTIONS = {
 TINY = load_settings(
     {
         "folds": 2,
+        "corpus": False,
         "vectors": {"dimensions": 16, "epochs": 10},
         "network": {"width": 16, "epochs": 4, "batch_size": 32, "learning_rate": 0.02},
         "perceptron": {"width": 16, "epochs": 2, "learning_rate": 0.03},

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from narrative.ensemble.anchored import apply_anchored, fit_anchored
 from narrative.ensemble.stack import apply_stack, fit_stack
 from narrative.features.inputs import Inputs
 from narrative.learners.base import Classifier
@@ -25,6 +26,7 @@ class Ensemble:
 
     learners: dict[str, Classifier]
     stacks: dict[str, Arrays] = field(default_factory=dict)  # by `team_key`
+    anchor: str | None = None  # in an adapted model, the learner that is in every team
 
     @property
     def narrative_team(self) -> Team:
@@ -32,7 +34,10 @@ class Ensemble:
 
     @property
     def answer_team(self) -> Team:
-        return tuple(name for name, learner in self.learners.items() if not learner.reads_text)
+        learners = self.learners.items()
+        return tuple(
+            name for name, learner in learners if not learner.reads_text or name == self.anchor
+        )
 
     @property
     def original_team(self) -> Team:
@@ -42,7 +47,7 @@ class Ensemble:
     def teams(self, inputs: Inputs) -> Iterator[tuple[Team, Ints]]:
         """Group deaths by the learners that have something to read about them."""
         everyone, answered = tuple(self.learners), inputs.answered
-        only_original = ~answered & inputs.unread & bool(self.original_team)
+        only_original = ~answered & inputs.unread & (team_key(self.original_team) in self.stacks)
         cases = [
             (self.narrative_team or everyone, ~answered & ~only_original),
             (self.answer_team or everyone, answered & ~inputs.informative),
@@ -59,7 +64,8 @@ class Ensemble:
     def verdict(self, team: Sequence[str], votes: Votes, possible: Flags) -> Floats:
         """Calibrated probabilities from one team's votes."""
         ordered = [votes[name] for name in sorted(team)]
-        return apply_stack(self.stacks[team_key(team)], ordered, possible)
+        apply = apply_anchored if self.anchor in team else apply_stack
+        return apply(self.stacks[team_key(team)], ordered, possible)
 
     def combine(self, inputs: Inputs, votes: Votes, possible: Flags) -> Floats:
         """Calibrated probabilities, each death's from the votes of its own team."""
@@ -88,4 +94,9 @@ class Ensemble:
             if any(self.learners[name].reads_answers for name in team):
                 rows, allowed = np.flatnonzero(inputs.answered), possible
             ordered = [votes[name][rows] for name in sorted(team)]
-            self.stacks[team_key(team)] = fit_stack(ordered, labels[rows], allowed[rows])
+            if self.anchor and self.anchor in team:
+                anchor = sorted(team).index(self.anchor)
+                stack = fit_anchored(ordered, labels[rows], allowed[rows], anchor)
+            else:
+                stack = fit_stack(ordered, labels[rows], allowed[rows])
+            self.stacks[team_key(team)] = stack

@@ -26,6 +26,14 @@ class TrainingData:
     inputs: Inputs
     labels: Ints
     folds: Ints  # the fold that holds each row out
+    written: tuple[Inputs, Ints] | None = None  # model-written deaths, which no fold holds out
+
+    def with_written(self, rows: Ints) -> tuple[Inputs, Ints]:
+        """These rows and their labels, followed by the model-written ones."""
+        inputs, labels = self.inputs.take(rows), self.labels[rows]
+        if self.written is None:
+            return inputs, labels
+        return inputs.followed_by(self.written[0]), np.concatenate([labels, self.written[1]])
 
 
 class FitPlan(NamedTuple):
@@ -96,14 +104,19 @@ def _fit(data: dict[str, TrainingData], work: Path | None, plan: FitPlan) -> byt
     """A fold gives its held-out votes; the final fit gives the learner's state."""
     rows = data[plan.module]
     checkpoint = work / f"{plan.name}.ckpt" if work else None
-    task = replace(rows.task, epochs=plan.epochs, checkpoint=checkpoint)
-    learner: Any = learner_class(plan.learner)(task)
-    held_out = rows.folds == plan.fold
+    kind, held_out = learner_class(plan.learner), rows.folds == plan.fold
     usable = ~held_out
-    if learner.reads_answers:
+    if kind.reads_answers:
         usable &= rows.inputs.answered
-    seed = task.settings.seed + 1000 * (plan.fold + 1)
-    learner.fit(rows.inputs.take(np.flatnonzero(usable)), rows.labels[usable], seed)
+    real = np.flatnonzero(usable)
+    if kind.learns_from_corpus:
+        inputs, labels = rows.with_written(real)
+    else:
+        inputs, labels = rows.inputs.take(real), rows.labels[real]
+    written = len(labels) - len(real)
+    task = replace(rows.task, epochs=plan.epochs, checkpoint=checkpoint, written=written)
+    learner: Any = kind(task)
+    learner.fit(inputs, labels, task.settings.seed + 1000 * (plan.fold + 1))
     result = nested("curves", {name: np.array(curve) for name, curve in learner.curves.items()})
     if plan.fold == FINAL:
         result |= nested("state", learner.state)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from narrative.explain.explanation import Answer, Explanation, Fit, Word
 from narrative.explain.surrogate import Surrogate, fit_surrogate
 from narrative.explain.variants import WordVariants
 from narrative.explain.verdicts import Opinions, ScoredDeaths, check_explainable, chunks
+from narrative.features.inputs import Inputs
 from narrative.features.provenance import questions_behind
 from narrative.model.model import Model
-from narrative.model.submodel import Rescorer
+from narrative.model.submodel import Rescorer, SubModel
 from narrative.records.names import key
 from narrative.records.records import Records
 from narrative.runtime.arrays import Flags, Floats
@@ -23,6 +25,15 @@ CHUNK = 25  # deaths in one task
 MOST_ANSWERS = 20
 _CLEAR = 3.5  # standard errors; among hundreds of questions, idle ones draw weights by chance
 _DECIMALS = 5
+
+
+class _Case(NamedTuple):
+    """One death whose evidence is to be weighed."""
+
+    submodel: SubModel
+    inputs: Inputs
+    columns: list[int]  # of its first cause and the runner-up
+    seed: int
 
 
 def explain_records(
@@ -44,19 +55,22 @@ def explain_chunks(
 def explain_chunk(model: Model, records: Records, seed: int) -> list[Explanation]:
     """The work of one task."""
     deaths, found = ScoredDeaths(model, records), {}
-    for _, submodel, rows, routed in model.by_submodel(records):
-        inputs = submodel.encode(routed)
-        for place, row in enumerate(rows):
+    for routed in model.by_submodel(records, deaths.routes):
+        submodel, inputs = routed.submodel, routed.submodel.encode(routed.records)
+        for place, row in deaths.places_in(routed):
             # Scored alone, since the last digits of a matrix product depend on the batch.
             opinions = Opinions(submodel, inputs.take(np.array([place])))
             found[row] = verdict = deaths.verdict(row, opinions, 0)
             if verdict.coded:
-                evidence = _words(opinions, seed) | _answers(opinions, routed, place, seed)
+                leaders = [rank.cause for rank in verdict.top if rank.cause in submodel.causes]
+                columns = [submodel.causes.index(cause) for cause in leaders[:2]]
+                death = _Case(submodel, opinions.inputs, columns, seed)
+                evidence = _words(death) | _answers(death, routed.records, place)
                 found[row] = verdict.model_copy(update=evidence)
     return [found[row] for row in range(len(records))]
 
 
-def _words(death: Opinions, seed: int) -> dict[str, object]:
+def _words(death: _Case) -> dict[str, object]:
     submodel, vocabulary = death.submodel, death.submodel.encoder.vocabulary
     rescore = submodel.rescorer(death.inputs, "narrative")
     if not (rescore and vocabulary):
@@ -64,7 +78,7 @@ def _words(death: Opinions, seed: int) -> dict[str, object]:
     variants = WordVariants(death.inputs, vocabulary, submodel.reads_original(death.inputs))
     if not len(variants):
         return {}
-    surrogate = _weigh(death, variants, rescore, seed)
+    surrogate = _weigh(death, variants, rescore)
     words = [
         Word(word=phrase.written, term=phrase.term, role=phrase.role, spans=phrase.spans, **weights)
         for number, weights in _by_weight(surrogate)
@@ -73,7 +87,7 @@ def _words(death: Opinions, seed: int) -> dict[str, object]:
     return {"words": words, "word_fit": _fit(surrogate)}
 
 
-def _answers(death: Opinions, records: Records, row: int, seed: int) -> dict[str, object]:
+def _answers(death: _Case, records: Records, row: int) -> dict[str, object]:
     submodel, encoder = death.submodel, death.submodel.encoder
     rescore = submodel.rescorer(death.inputs, "answers")
     if not (rescore and encoder.rules):
@@ -84,7 +98,7 @@ def _answers(death: Opinions, records: Records, row: int, seed: int) -> dict[str
     variants = AnswerVariants(death.inputs, questions, submodel.fixed_questions)
     if not len(variants):
         return {}
-    surrogate = _weigh(death, variants, rescore, seed)
+    surrogate = _weigh(death, variants, rescore)
     given = {key(column): text for column, text in given.items()}
     wording, answers = {**encoder.rules.questions, **records.questions}, []
     for number, weights in _by_weight(surrogate):
@@ -95,13 +109,11 @@ def _answers(death: Opinions, records: Records, row: int, seed: int) -> dict[str
     return {"answers": answers[:MOST_ANSWERS], "answer_fit": _fit(surrogate)}
 
 
-def _weigh(
-    death: Opinions, variants: WordVariants | AnswerVariants, rescore: Rescorer, seed: int
-) -> Surrogate:
+def _weigh(death: _Case, variants: WordVariants | AnswerVariants, rescore: Rescorer) -> Surrogate:
     def score(kept: Flags) -> Floats:
         return rescore(variants.inputs(kept))
 
-    return fit_surrogate(variants, score, death.ranks[0][:2], np.random.default_rng(seed))
+    return fit_surrogate(variants, score, death.columns, np.random.default_rng(death.seed))
 
 
 def _by_weight(surrogate: Surrogate) -> Iterator[tuple[int, dict[str, float]]]:

@@ -1,6 +1,6 @@
 """What the model concludes about each death, before anything is taken out of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,8 +11,8 @@ from narrative.explain.explanation import Explanation, Ranked, Vote
 from narrative.features.inputs import Inputs
 from narrative.learners.contracts import CODED, UNDETERMINED
 from narrative.model.model import Model
-from narrative.model.predictions import DECIMALS, RANKS, leading
-from narrative.model.routing import ALL
+from narrative.model.predictions import DECIMALS, RANKS
+from narrative.model.routing import ALL, Routed
 from narrative.model.submodel import Breakdown, SubModel
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats
@@ -50,13 +50,6 @@ class Opinions:
     def breakdown(self) -> Breakdown:
         return self.submodel.breakdown(self.inputs)
 
-    @cached_property
-    def ranks(self) -> list[list[int]]:
-        """The columns of each death's likeliest causes, without the impossible ones."""
-        by_rank = [columns for columns, _ in leading(self.breakdown.probabilities, RANKS)]
-        by_death = np.column_stack(by_rank).tolist()
-        return [[column for column in columns if column >= 0] for columns in by_death]
-
     def _vote(self, name: str, probabilities: Floats, first: int) -> Vote:
         choice = int(probabilities.argmax())
         return Vote(
@@ -66,18 +59,12 @@ class Opinions:
             support=round(float(probabilities[first]), DECIMALS),
         )
 
-    def fields(self, row: int, coded: bool) -> dict[str, Any]:
-        """The parts of an `Explanation` that come from the votes."""
-        causes, ranks, found = self.submodel.causes, self.ranks[row], self.breakdown
-        shares = found.probabilities[row].round(DECIMALS)
-        top = [Ranked(cause=causes[rank], probability=shares[rank]) for rank in ranks]
-        if not coded:
-            return {"cause": UNDETERMINED, "top": top}
-        first = ranks[0]
+    def on_cause(self, row: int, cause: str) -> dict[str, Any]:
+        """The parts of an `Explanation` that say how the learners and the sources see its cause."""
+        first, found = self.submodel.causes.index(cause), self.breakdown
         voters = sorted(name for name, took_part in found.voters.items() if took_part[row])
         votes = [self._vote(name, found.members[name][row], first) for name in voters]
-        fields: dict[str, Any] = {"cause": causes[first], "top": top, "votes": votes}
-        fields["reasons"] = found.reasons.get(row, [])
+        fields = {"votes": votes, "reasons": found.reasons.get(row, [])}
         if not (found.by_source and self.inputs.informative[row] and self.inputs.answered[row]):
             return fields
         narrative, answers = found.by_source["narrative"][row], found.by_source["answers"][row]
@@ -86,6 +73,16 @@ class Opinions:
             "from_answers": self._vote("Answers alone", answers, first),
             "conflict": _in_conflict(narrative, answers),
         }
+
+
+def _top(causes: Sequence[str], probabilities: Floats) -> list[Ranked]:
+    """One death's likeliest causes, without the impossible ones."""
+    columns = np.argsort(-probabilities, kind="stable")[:RANKS]
+    return [
+        Ranked(cause=causes[column], probability=probabilities[column].round(DECIMALS))
+        for column in columns
+        if probabilities[column] > 0
+    ]
 
 
 def _in_conflict(narrative: Floats, answers: Floats) -> bool:
@@ -99,15 +96,31 @@ class ScoredDeaths:
 
     def __init__(self, model: Model, records: Records) -> None:
         self.records, self.scores = records, model.score(records)
-        self.modules = model.route(records)[0]
+        self.causes, self.routes = model.causes, model.route(records)
+        self.modules = self.routes.modules.copy()
+        # A shared infant is explained by the sub-model that has its first cause.
+        for row in self.routes.shared:
+            first = self.causes[self.scores.probabilities[row].argmax()]
+            if first not in model.submodels[self.modules[row]].causes:
+                self.modules[row] = "child" if self.modules[row] == "neonate" else "neonate"
+
+    def places_in(self, routed: Routed) -> list[tuple[int, int]]:
+        """Of each death that this sub-model explains, its place among the routed and its row."""
+        rows = enumerate(routed.rows.tolist())
+        return [(place, row) for place, row in rows if self.modules[row] == routed.module]
 
     def verdict(self, row: int, opinions: Opinions, place: int) -> Explanation:
         """The death in `row`, which is at `place` among the opinions."""
         records, status, age = self.records, self.scores.statuses[row], self.records.ages[row]
         if records.statuses[row]:  # such as no consent: nothing may be concluded
-            conclusions = {"cause": UNDETERMINED, "top": []}
+            top = []
+        elif row in self.routes.shared:
+            top = _top(self.causes, self.scores.probabilities[row])
         else:
-            conclusions = opinions.fields(place, status == CODED)
+            top = _top(opinions.submodel.causes, opinions.breakdown.probabilities[place])
+        conclusions: dict[str, Any] = {"cause": UNDETERMINED, "top": top}
+        if status == CODED:
+            conclusions |= {"cause": top[0].cause} | opinions.on_cause(place, top[0].cause)
         return Explanation(
             id=records.ids[row],
             status=status,
@@ -125,9 +138,9 @@ def verdicts(model: Model, records: Records) -> Iterator[Explanation]:
     check_explainable(model)
     for chunk in chunks(records, _CHUNK):
         deaths, found = ScoredDeaths(model, chunk), dict[int, Explanation]()
-        for routed in model.by_submodel(chunk):
+        for routed in model.by_submodel(chunk, deaths.routes):
             opinions = Opinions(routed.submodel, routed.submodel.encode(routed.records))
-            for place, row in enumerate(routed.rows):
+            for place, row in deaths.places_in(routed):
                 found[row] = deaths.verdict(row, opinions, place)
         yield from (found[row] for row in range(len(chunk)))
 

@@ -1,7 +1,7 @@
 """Records to the numbers that one sub-model's learners read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -52,6 +52,7 @@ class Encoder:
             len(records),
             narratives=records.narratives,
             ages=records.ages,
+            infants=records.infants,
             profile=encode_profile(records.sexes, records.ages, self.age_knots),
             **self._narratives(records),
             **self._answers(records),
@@ -79,6 +80,19 @@ class Encoder:
         items, quantities = self.answers.encode(records, as_items, self.vocabulary is None)
         return {"items": items, "quantities": quantities, "findings": for_rules}
 
+    def narrowed(self, inputs: Inputs, wider: "Encoder") -> Inputs:
+        """What this encoder would give, cut from the inputs of one that reads all that it does."""
+        quantities = (
+            inputs.quantities if self.rules and self.rules.scales else inputs.quantities[:, :0]
+        )
+        return replace(
+            inputs,
+            tokens=inputs.tokens.keep(inputs.tokens.ids < self.word_count),
+            items=inputs.items[:, _places(self.items, wider.items)],
+            quantities=quantities,
+            findings=inputs.findings[:, _places(self.findings, wider.findings)],
+        )
+
     def to_json(self) -> dict[str, Any]:
         """The vocabulary is stored apart, once for all sub-models."""
         return {
@@ -97,3 +111,8 @@ class Encoder:
             tuple(data["findings"]),
             tuple(data["age_knots"]),
         )
+
+
+def _places(names: tuple[str, ...], among: tuple[str, ...]) -> list[int]:
+    places = {name: place for place, name in enumerate(among)}
+    return [places[name] for name in names]

@@ -23,6 +23,7 @@ class Inputs:
     informative: Flags  # the narrative has a known word that says something about the death
     unread: Flags  # it says nothing only because its words are unknown
     ages: Floats  # years; NaN when unknown
+    infants: Flags  # of unknown age, but under one year
     profile: Floats  # sex and age: see `encode_profile`
     items: Floats  # 1 yes, 0 no, NaN unknown
     quantities: Floats  # durations and counts scaled to 0..1, NaN unknown
@@ -39,6 +40,7 @@ class Inputs:
             "informative": np.zeros(size, dtype=bool),
             "unread": np.zeros(size, dtype=bool),
             "ages": np.full(size, np.nan),
+            "infants": np.zeros(size, dtype=bool),
             "profile": np.zeros((size, PROFILE_SIZE), dtype=np.float32),
             **dict.fromkeys(("items", "quantities", "findings", "inherited"), no_columns),
         }
@@ -52,9 +54,17 @@ class Inputs:
     def __len__(self) -> int:
         return len(self.profile)
 
+    def _arrays(self) -> list[Any]:
+        return [getattr(self, field.name) for field in fields(self) if field.name != "tokens"]
+
     def take(self, rows: Ints) -> "Inputs":
-        arrays = (field.name for field in fields(self) if field.name != "tokens")
-        return Inputs(self.tokens.take(rows), *(getattr(self, name)[rows] for name in arrays))
+        return Inputs(self.tokens.take(rows), *(array[rows] for array in self._arrays()))
+
+    def followed_by(self, more: "Inputs") -> "Inputs":
+        ids = np.concatenate([self.tokens.ids, more.tokens.ids])
+        lengths = np.concatenate([self.tokens.lengths, more.tokens.lengths])
+        arrays = map(np.concatenate, zip(self._arrays(), more._arrays(), strict=True))
+        return Inputs(Sequences.from_lengths(ids, lengths), *arrays)
 
     @property
     def male(self) -> Flags:

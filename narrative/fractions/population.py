@@ -8,6 +8,7 @@ from narrative.fractions.groups import Grouped, stacked_groups
 from narrative.fractions.intervals import DRAWS
 from narrative.learners.contracts import UNDETERMINED
 from narrative.model.model import Model
+from narrative.model.routing import Routes
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, Ints, Strings, strings
 
@@ -23,6 +24,12 @@ class Population:
     modules: dict[str, Grouped] = field(default_factory=dict)
 
 
+def _whole(model: Model, records: Records) -> Routes:
+    """Each infant of unknown age goes whole to the likelier sub-model."""
+    routes = model.route(records)
+    return routes._replace(newborn_chances=np.where(routes.newborn_chances >= 0.5, 1.0, 0.0))
+
+
 def count_deaths(
     model: Model, records: Records, groups: Ints, strata: Ints, sample: Records | None, seed: int
 ) -> Population:
@@ -36,8 +43,12 @@ def count_deaths(
     result = Population(causes, np.zeros((size, len(causes))), draws, strings(len(records)))
     random = np.random.default_rng(seed)
     modules = {id(part): module for module, part in model.submodels.items()}
-    samples = {id(part): own for _, part, _, own in model.by_submodel(sample)} if sample else {}
-    for _, part, rows, own in model.by_submodel(records):
+    samples = (
+        {id(part): own for _, part, _, own, _ in model.by_submodel(sample, _whole(model, sample))}
+        if sample
+        else {}
+    )
+    for _, part, rows, own, _ in model.by_submodel(records, _whole(model, records)):
         present, numbers = np.unique(groups[rows], return_inverse=True)
         if part.estimator is None:
             found = stacked_groups(part, own, numbers, strata[rows], samples.get(id(part)), random)

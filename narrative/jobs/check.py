@@ -197,7 +197,7 @@ def _against(model: "Model", records: Records) -> ModelCheck:
     holders: Counter[str] = Counter()
     words, problems = 0, []
     try:
-        for _, submodel, _, deaths in model.by_submodel(records):
+        for _, submodel, _, deaths, _ in model.by_submodel(records):
             if vocabulary := submodel.encoder.vocabulary:
                 for text, copies in Counter(deaths.narratives.tolist()).items():
                     found = vocabulary.unknown_words([text])

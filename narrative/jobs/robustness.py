@@ -40,7 +40,7 @@ def robustness(
     output = OutputFolder(Path(out), "robustness")
 
     experiments: dict[str, Experiment] = {}
-    for module, submodel, _, deaths in model.by_submodel(records.take(records.statuses == "")):
+    for module, submodel, _, deaths, _ in model.by_submodel(records.take(records.statuses == "")):
         method, inputs = methods[module], submodel.encode(deaths)
         if np.isin(method.score(inputs).statuses, (CODED, INDETERMINATE)).any():
             experiments[module] = run_experiment(method, inputs, repeats, seed, compute)

@@ -19,8 +19,9 @@ REGULARISATION = Regularisation(shrinkage=0.3, least_variance=0.02, tempering=0.
 
 
 def fit_stand_ins(inputs: Inputs) -> Floats:
-    """The value that stands in for each item where it is unknown."""
-    return np.zeros(inputs.items.shape[1], dtype=np.float32)
+    """An unknown item is not a no: its mean among the known ones stands in for it."""
+    known = (~np.isnan(inputs.items)).sum(axis=0)
+    return (np.nansum(inputs.items, axis=0) / known.clip(1)).astype(np.float32)
 
 
 def answer_features(inputs: Inputs, stand_ins: Floats) -> Floats:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from narrative.features.inputs import Inputs
 from narrative.learners.contracts import DeathScorer, Scores
 from narrative.learners.settings import Settings
-from narrative.runtime.arrays import Arrays, Floats, Ints
+from narrative.runtime.arrays import Arrays, Flags, Floats, Ints
 from narrative.runtime.parallel import Compute
 
 
@@ -23,7 +23,8 @@ class Task:
     items: tuple[str, ...] = ()  # the names of the columns of `Inputs.items`
     words: tuple[str, ...] = ()  # the word of each token ID
     # The rest is given only while training.
-    inherited: tuple[str, ...] = ()  # the causes of the columns of `Inputs.inherited`
+    counterparts: Flags | None = None  # the columns of `Inputs.inherited` by `causes`
+    written: int = 0  # how many rows, at the end, are model-written
     vectors: Floats | None = None  # a starting vector for each word
     embedded: Mapping[str, Floats] = field(default_factory=dict)  # see `Transformer.prepare`
     checkpoint: Path | None = None  # where a long fit may keep its progress
@@ -50,6 +51,7 @@ class Learner(ABC):
     reads_text: ClassVar[bool] = False
     reads_original: ClassVar[bool] = False  # reads `Inputs.narratives`, not the tokens
     reads_answers: ClassVar[bool] = False
+    learns_from_corpus: ClassVar[bool] = False  # it also fits on the model-written narratives
     needs_vectors: ClassVar[bool] = False
     cost: ClassVar[Cost] = Cost()
     # The settings that scoring reads: the name under which a model folder keeps each, which never

@@ -1,32 +1,36 @@
-"""An earlier model's verdicts, translated into the local cause list."""
+"""An earlier model's verdicts, translated into the adapted model's cause list."""
 
 import numpy as np
 
-from narrative.causes.matching import describe
 from narrative.features.inputs import Inputs
 from narrative.learners.base import Classifier
 from narrative.runtime.arrays import Floats, Ints, normalise
 
-NAME_DEATHS = 20  # a shared name counts as this many local deaths
+KNOWN_DEATHS = 20  # a known counterpart counts as this many local deaths,
+UNSEEN_DEATHS = 2  # or as this many if no local death has it
 ROUNDS = 20
 
 
 class Inherited(Classifier):
-    """Learns how often each earlier cause is each local one. Equal names start as a match."""
+    """table[e, c] is how often a death of the earlier cause e has the cause c here.
+
+    `Task.counterparts` fixes most of it. Where the local list has a cause that the earlier one does
+    not know, expectation-maximisation finds the earlier causes that feed it.
+    """
 
     reads_text = True
 
     def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:
-        local = np.array([cause.casefold() for cause in self.task.causes])
-        matches = [
-            np.isin(local, [cause.casefold()]) | np.isin(local, [describe(cause).group.casefold()])
-            for cause in self.task.inherited
-        ]
-        truth, earlier = np.eye(len(local))[labels], inputs.inherited
-        prior = NAME_DEATHS * normalise(np.array(matches, dtype=float)) + truth.mean(axis=0) + 1e-6
+        counterparts = self.task.counterparts
+        assert counterparts is not None
+        truth = np.eye(len(self.task.causes))[labels]
+        seen, unknown = truth.any(axis=0), ~counterparts.any(axis=0)
+        prior = np.where(seen, KNOWN_DEATHS, UNSEEN_DEATHS) * normalise(counterparts.astype(float))
+        prior += 0.1 * unknown * truth.mean(axis=0)
         table = normalise(prior)
         for _ in range(ROUNDS):
-            table = normalise(normalise(earlier * table.T[labels]).T @ truth + prior)
+            origins = normalise(inputs.inherited * table.T[labels])
+            table = normalise(origins.T @ truth + prior)
         self.state = {"table": table}
 
     def predict_proba(self, inputs: Inputs) -> Floats:

@@ -1,17 +1,17 @@
 """A linear model on words, word pairs and the character n-grams of words."""
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from narrative.features.inputs import Inputs
 from narrative.learners.answers import answer_features, cause_means, fit_stand_ins
-from narrative.learners.base import Classifier
+from narrative.learners.base import Classifier, Task
 from narrative.learners.cues import cue_features, cue_table
 from narrative.learners.ridge import fit_ridge
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, softmax
 from narrative.text.sequences import Sequences
 
-PAIR_NARRATIVES = 3
 PAIR_WEIGHT = 0.8
 PROFILE_WEIGHT = 0.7
 CHARACTER_WEIGHT = 0.5
@@ -37,10 +37,19 @@ def _counts(tokens: Sequences, size: int, pairs: Ints) -> sparse.csr_array:
     return sparse.csr_array((ones, (rows, columns)), shape=(len(tokens), size + len(pairs)))
 
 
-def fit_terms(tokens: Sequences, size: int) -> Arrays:
+def _common_pairs(inputs: Inputs, size: int, least: int) -> Ints:
+    """The pairs of at least `least` distinct narratives. A rarer one could be a person's name."""
+    keys, owners = _pairs(inputs.tokens, size)
+    wordings = np.array([" ".join(text.casefold().split()) for text in inputs.narratives], object)
+    holders = np.unique(np.column_stack([keys, pd.factorize(wordings)[0][owners]]), axis=0)
+    pairs, counts = np.unique(holders[:, 0], return_counts=True)
+    return pairs[counts >= least]
+
+
+def fit_terms(inputs: Inputs, task: Task) -> Arrays:
     """The pairs worth keeping, and the inverse document frequency of each word and pair."""
-    pairs, counts = np.unique(_pairs(tokens, size)[0], return_counts=True)
-    pairs = pairs[counts >= PAIR_NARRATIVES]
+    tokens, size = inputs.tokens, len(task.words)
+    pairs = _common_pairs(inputs, size, task.settings.text.min_narratives)
     holders = np.bincount(_counts(tokens, size, pairs).indices, minlength=size + len(pairs))
     rarity = 1 + np.log((1 + len(tokens)) / (1 + holders))
     rarity[size:] *= PAIR_WEIGHT
@@ -61,6 +70,7 @@ class Ngram(Classifier):
     into the words' and cost nothing to score."""
 
     reads_text = True
+    learns_from_corpus = True
 
     def _others(self, inputs: Inputs) -> Floats:
         """The features beside the text."""
@@ -72,14 +82,17 @@ class Ngram(Classifier):
 
     def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:
         words = self.task.words
-        self.state = fit_terms(inputs.tokens, len(words))
+        self.state = fit_terms(inputs, self.task)
         scales = self._fit_others(inputs, labels)
         terms, characters = term_weights(inputs.tokens, self.state), _character_grams(words)
-        blocks = [terms, self._others(inputs) * scales, terms[:, : len(words)] @ characters]
+        # The model-written deaths get a bias of their own, since their mix of causes means nothing.
+        written = np.arange(len(inputs))[:, None] >= len(inputs) - self.task.written
+        others, spelling = self._others(inputs) * scales, terms[:, : len(words)] @ characters
+        blocks = [terms, others, spelling, written.astype(np.float32)]
         features = sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
         fitted, bias = fit_ridge(features, labels, len(self.task.causes), PENALTY)
         ends = np.cumsum([block.shape[1] for block in blocks[:-1]])
-        by_term, by_other, by_character = np.split(fitted, ends)
+        by_term, by_other, by_character, _ = np.split(fitted, ends)
         by_term[: len(words)] += characters @ by_character
         self.state |= {"terms": by_term, "others": by_other * scales[:, None], "bias": bias}
 
@@ -93,6 +106,7 @@ class JointNgram(Ngram):
     """The same, with the cues and the answers in the one linear model."""
 
     reads_answers = True
+    learns_from_corpus = False
 
     def _others(self, inputs: Inputs) -> Floats:
         cues = cue_features(inputs.tokens, self.state["cues"])

@@ -7,6 +7,7 @@ from narrative.learners.published import PublishedMethod
 from narrative.runtime.errors import InputError, suggestion
 
 ENSEMBLE = "ensemble"
+INHERITED = "inherited"  # the learner that reads an earlier model's verdicts
 LEARNERS = {
     "ngram": "ngram:Ngram",
     "cnn": "networks.cnn:Cnn",

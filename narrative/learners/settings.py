@@ -32,6 +32,7 @@ class Settings(Section):
         "lstm", "cnn", "dense", "ngram", "cues", "linear", "trees", "perceptron", "joint",
         "joint-ngram",
     )  # fmt: skip
+    corpus: bool = True
     accelerator: Literal["auto", "cpu", "gpu"] = "auto"
     devices: PositiveInt = 1
     text: TextSettings = Field(default_factory=TextSettings)
@@ -42,6 +43,11 @@ class Settings(Section):
     transformer: TransformerSettings = Field(default_factory=TransformerSettings)
     classic: ClassicSettings = Field(default_factory=ClassicSettings)
     expert: ExpertSettings = Field(default_factory=ExpertSettings)
+
+    @property
+    def uses_corpus(self) -> bool:
+        """The model-written narratives are English."""
+        return self.corpus and self.text.language == "en"
 
     def shareable(self) -> dict[str, Any]:
         """The values as JSON, with each file cut to its name: a folder may name a person."""

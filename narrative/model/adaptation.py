@@ -1,57 +1,65 @@
-"""What a new model takes over from an earlier one: its word vectors and its text learners."""
+"""What an adapted model takes over from the earlier one: its causes, its answers and its words."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from narrative.ensemble.ensemble import Ensemble, team_key
-from narrative.model.model import Model
-from narrative.model.routing import ALL
-from narrative.model.stacked import StackedSubModel
+from narrative.causes.cause import Cause
+from narrative.causes.maps import counterparts
+from narrative.features.answers import AnswerEncoder, form_of
+from narrative.features.items import ItemRules
 from narrative.model.submodel import SubModel
 from narrative.records.records import Records
-from narrative.runtime.arrays import Floats
-from narrative.runtime.errors import InputError, option
-
-LEAST_SHARE = 0.05  # of the local deaths, for an earlier sub-model to be worth carrying
+from narrative.runtime.arrays import Flags, Floats
+from narrative.text.vocabulary import Vocabulary
 
 
-def reads_narratives(submodel: SubModel) -> bool:
-    return isinstance(submodel, StackedSubModel) and bool(submodel.ensemble.narrative_team)
+def adapted_causes(
+    earlier: tuple[Cause, ...], local: tuple[Cause, ...], module: str
+) -> tuple[tuple[Cause, ...], Flags]:
+    """The adapted model's causes, and each earlier cause's counterparts among them.
+
+    An earlier cause stays unless a local one stands for it, by name, code or broad group.
+    """
+    by_name = {cause.name.casefold(): cause for cause in earlier}
+    causes, stands_for = [], []
+    for cause in local:
+        if same := by_name.get(cause.name.casefold()):
+            causes.append(replace(same, name=cause.name))
+            stands_for.append([same])
+        else:
+            causes.append(cause)
+            group = [known for known in earlier if known.group.casefold() == cause.name.casefold()]
+            stands_for.append(group or counterparts(cause, local, earlier, module))
+    for cause in earlier:
+        if not any(cause in matches for matches in stands_for):
+            causes.append(cause)
+            stands_for.append([cause])
+    table = np.array([[cause in matches for matches in stands_for] for cause in earlier])
+    return tuple(causes), table
 
 
-def earlier_submodels(source: Model, records: Records, module: str) -> dict[str, StackedSubModel]:
-    """The earlier sub-models that these deaths would go to, cut down to their text learners."""
-    names, counts = np.unique(source.route(records)[0], return_counts=True)
-    common = {name: source.submodels[name] for name in names[counts >= LEAST_SHARE * len(records)]}
-    found = {name: _text_only(sub) for name, sub in common.items() if reads_narratives(sub)}
-    if not found:
-        raise InputError(
-            f"The earlier model reads no narratives of deaths like these ({module}). Name "
-            f"another with {option('source')}, or leave it out."
-        )
-    return found
+def adapted_answers(
+    earlier: AnswerEncoder | None, local: AnswerEncoder, records: Records
+) -> AnswerEncoder:
+    """An encoder that gives every item that the earlier model reads, and the local ones it can."""
+    if earlier is None:
+        return local
+    if not earlier.findings:
+        return earlier
+    findings = tuple(dict.fromkeys([*earlier.findings, *local.findings]))
+    if earlier.rules.columns:
+        return replace(earlier, findings=findings)
+    rules: ItemRules = replace(local.rules, sexes=[], age_bands={})
+    forms = tuple(sorted(set(map(form_of, records.known_layouts()))))
+    return AnswerEncoder(rules, findings, forms)
 
 
-def carried_over(source: Model, records: Records, model: Model) -> dict[str, SubModel]:
-    """The earlier sub-models of the modules that have local deaths, but too few to train on."""
-    if ALL in model.submodels or model.vocabulary is None:
-        return {}
-    present = set(records.known_modules()).difference(model.submodels)
-    return {
-        module: replace(submodel, encoder=replace(submodel.encoder, vocabulary=model.vocabulary))
-        for module, submodel in source.submodels.items()
-        if module in present and submodel.encoder.vocabulary
-    }
-
-
-def _text_only(submodel: SubModel) -> StackedSubModel:
-    assert isinstance(submodel, StackedSubModel)
-    whole, team = submodel.ensemble, submodel.ensemble.narrative_team
-    stacks = {team_key(team): whole.stacks[team_key(team)]}
-    ensemble = Ensemble({name: whole.learners[name] for name in team}, stacks)
-    encoder = replace(submodel.encoder, answers=None)
-    return replace(submodel, encoder=encoder, ensemble=ensemble, reference={}, evidence={})
+def with_vocabulary(submodel: SubModel, vocabulary: Vocabulary | None) -> SubModel:
+    """An earlier sub-model that is kept as it is, under the adapted model's larger vocabulary."""
+    if submodel.encoder.vocabulary is None:
+        return submodel
+    return replace(submodel, encoder=replace(submodel.encoder, vocabulary=vocabulary))
 
 
 def extend_vectors(vectors: Floats, size: int, seed: int) -> Floats:

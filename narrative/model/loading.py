@@ -11,11 +11,11 @@ from narrative.features.encoder import Encoder
 from narrative.features.items import ItemRules
 from narrative.model.migrations import migrated
 from narrative.model.model import Model
-from narrative.model.published import ExpertSubModel, PublishedSubModel
-from narrative.model.routing import ALL
-from narrative.model.stacked import StackedSubModel
+from narrative.model.packing import unpack_submodel
+from narrative.model.published import ExpertSubModel
+from narrative.model.routing import ALL, INFANTS
 from narrative.model.store import INDEX, read_folder
-from narrative.model.who import WhoSubModel, on_who_list
+from narrative.model.who import on_who_list
 from narrative.runtime.errors import InputError, option, suggestion
 from narrative.text.vocabulary import Vocabulary
 
@@ -23,11 +23,6 @@ SHIPPED = "phmrc"
 WHO = "who"  # the shipped weights, on WHO's cause list
 # Each expert model's name, and that of its cause list.
 EXPERT = {"interva4": "interva4", "interva5": "interva5", "insilicova": "interva5"}
-_KINDS = {
-    "stacked": StackedSubModel.unpack,
-    "published": PublishedSubModel.unpack,
-    "who": WhoSubModel.unpack,
-}
 
 
 def load(
@@ -74,11 +69,11 @@ def _from_folder(folder: Path) -> Model:
     stored = migrated(read_folder(folder))
     vocabulary = Vocabulary.from_json(stored.vocabulary) if stored.vocabulary else None
     submodels = {
-        module: _KINDS[description["kind"]](description, stored.arrays[module], vocabulary)
+        module: unpack_submodel(description, stored.arrays[module], vocabulary)
         for module, description in stored.index["submodels"].items()
     }
-    vectors = stored.common.get("vectors")
-    model = Model(stored.index["method"], submodels, vectors, stored.index["facts"])
+    vectors, router = stored.common.get("vectors"), submodels.pop(INFANTS, None)
+    model = Model(stored.index["method"], submodels, vectors, stored.index["facts"], router)
     model.fingerprint = stored.checksum
     return model
 

@@ -120,7 +120,7 @@ def _submodel(part: Description, old: Arrays) -> tuple[Description, Arrays]:
     for module, source in part["sources"].items():
         earlier[module], source_arrays = _submodel(source, within(f"source/{module}", old))
         arrays |= nested(f"earlier/{module}", source_arrays)
-    return description | {"teams": part["teams"], "earlier": earlier}, arrays
+    return description | {"teams": part["teams"], "anchor": None, "earlier": earlier}, arrays
 
 
 def _encoder(part: Description) -> Description:

@@ -16,7 +16,7 @@ from narrative.model.card import card
 from narrative.model.predictions import prediction_table
 from narrative.model.priors import Prior, resolve_prior
 from narrative.model.published import no_single_causes
-from narrative.model.routing import route
+from narrative.model.routing import INFANTS, Routed, Routes, route, routed_to
 from narrative.model.store import FORMAT, Stored, checksum_of, write_folder
 from narrative.model.submodel import SubModel
 from narrative.records.reader import read
@@ -38,15 +38,6 @@ class History(NamedTuple):
     out_of_fold: dict[str, Floats]
 
 
-class Routed(NamedTuple):
-    """The deaths that one sub-model takes."""
-
-    module: str
-    submodel: SubModel
-    rows: Ints
-    records: Records  # those rows, ready for `submodel.encode`
-
-
 @dataclass(eq=False, repr=False)
 class Model:
     """Assigns causes of death. Get one from `narrative.load` or `narrative.train`."""
@@ -55,6 +46,7 @@ class Model:
     submodels: dict[str, SubModel]  # by module
     vectors: Floats | None = None  # the word vectors that the networks started from
     facts: dict[str, Any] = field(default_factory=dict)  # for the card; scoring reads none
+    infant_router: SubModel | None = None  # see `routing.py`
     storable: bool = True  # an expert probbase is not ours to copy
     history: dict[str, History] = field(default_factory=dict)  # only just after training
 
@@ -123,15 +115,18 @@ class Model:
         statuses, notes = records.statuses.copy(), strings(size)
         usable = np.flatnonzero(records.statuses == "")
         deaths = records if len(usable) == size else records.take(usable)
-        for _, submodel, places, routed in self.by_submodel(deaths):
-            rows, scores = usable[places], submodel.score(submodel.encode(routed))
-            cells = np.ix_(rows, self.columns_of(submodel))
-            probabilities[cells] = submodel.under(prior, scores.probabilities)
-            statuses[rows], notes[rows] = scores.statuses, scores.notes
+        routes = self.route(deaths)
+        for routed in self.by_submodel(deaths, routes):
+            submodel, rows = routed.submodel, usable[routed.rows]
+            scores = submodel.score(submodel.encode(routed.records))
+            weighed = routed.shares[:, None] * submodel.under(prior, scores.probabilities)
+            probabilities[np.ix_(rows, self.columns_of(submodel))] += weighed
+            chief = routes.modules[routed.rows] == routed.module
+            statuses[rows[chief]], notes[rows[chief]] = scores.statuses[chief], scores.notes[chief]
             for name, column in scores.details.items():
                 details.setdefault(name, strings(size))[rows] = column
         _append(notes, np.arange(size), records.notes)
-        _append(notes, usable, self.route(deaths)[1])
+        _append(notes, usable, routes.notes)
         return Scores(probabilities, statuses, notes, details)
 
     def _usable_prior(self, prior: Prior) -> Prior:
@@ -146,17 +141,16 @@ class Model:
         _say_that_prior_is_kept(self.method)
         return prior
 
-    def route(self, records: Records) -> tuple[Strings, Strings]:
-        """The module of each death's sub-model, and a note where that is not the death's own."""
-        return route(records, list(self.submodels))
+    def route(self, records: Records) -> Routes:
+        return route(records, list(self.submodels), self.infant_router)
 
-    def by_submodel(self, records: Records) -> Iterator[Routed]:
-        """Each sub-model that has deaths to score, with those deaths."""
-        modules, _ = self.route(records)
+    def by_submodel(self, records: Records, routes: Routes | None = None) -> Iterator[Routed]:
+        """Each sub-model that has deaths to score. An infant of unknown age comes with two."""
+        routes = routes or self.route(records)
         for module, submodel in self.submodels.items():
-            if len(rows := np.flatnonzero(modules == module)):
-                deaths = records if len(rows) == len(records) else records.take(rows)
-                yield Routed(module, submodel, rows, submodel.adapt(deaths))
+            routed = routed_to(module, submodel, records, routes)
+            if len(routed.rows):
+                yield routed._replace(records=submodel.adapt(routed.records))
 
     def columns_of(self, submodel: SubModel) -> Ints:
         """Where a sub-model's causes stand among the model's."""
@@ -186,7 +180,8 @@ class Model:
 
     def _stored(self) -> Stored:
         descriptions, arrays = {}, {}
-        for module, submodel in self.submodels.items():
+        router = {INFANTS: self.infant_router} if self.infant_router else {}
+        for module, submodel in (self.submodels | router).items():
             descriptions[module], arrays[module] = submodel.pack()
         index = {"method": self.method, "facts": self.facts, "submodels": descriptions}
         common: Arrays = {} if self.vectors is None else {"vectors": self.vectors}

@@ -48,6 +48,12 @@ def unpack_common(
     return causes, np.array(description["counts"]), encoder, learners
 
 
+def unpack_submodel(
+    description: Description, arrays: Arrays, vocabulary: Vocabulary | None
+) -> SubModel:
+    return SubModel.kinds[description["kind"]].unpack(description, arrays, vocabulary)
+
+
 def _settings_of(learner: Learner) -> dict[str, Any]:
     return {
         name: reduce(getattr, path.split("."), learner.task.settings)

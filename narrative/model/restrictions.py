@@ -71,7 +71,8 @@ class Restrictions:
         youngest = np.array([cause.youngest for cause in self.causes], dtype=float)
         oldest = np.array([cause.oldest for cause in self.causes], dtype=float)
         for age in np.unique(youngest[~np.isnan(youngest)]):
-            yield Rule(inputs.ages < age, youngest == age, "the deceased was too young")
+            too_young = (inputs.ages < age) | (inputs.infants & (age >= 1))
+            yield Rule(too_young, youngest == age, "the deceased was too young")
         for age in np.unique(oldest[~np.isnan(oldest)]):
             yield Rule(inputs.ages > age, oldest == age, "the deceased was too old")
 

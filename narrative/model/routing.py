@@ -1,22 +1,96 @@
-"""Which sub-model takes each death."""
+"""Which sub-model takes each death, and how an infant of unknown age is shared between two."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
+import numpy as np
+
+from narrative.model.submodel import SubModel
 from narrative.records.records import Records
-from narrative.runtime.arrays import Strings, strings
+from narrative.runtime.arrays import Floats, Ints, Strings, strings
+from narrative.text.vocabulary import Vocabulary
 
 ALL = "all"  # the module of a sub-model that takes deaths of any age
+INFANTS = "infants"  # the name of the sub-model that tells newborns from older infants
+INFANT_AGE = 0.5  # years: what the child sub-model is told of an infant of unknown age
+LEAST_INFANTS = 20  # of each module, with a narrative, to learn to tell them apart
 
 
-def route(records: Records, available: Sequence[str]) -> tuple[Strings, Strings]:
-    """The module of each death's sub-model, and a note where that is not the death's own."""
-    notes = strings(len(records))
+class Routed(NamedTuple):
+    """The deaths that one sub-model takes."""
+
+    module: str
+    submodel: SubModel
+    rows: Ints
+    records: Records  # those rows, ready for `submodel.encode`
+    shares: Floats  # of each death that falls to this sub-model; a death's shares sum to one
+
+
+class Routes(NamedTuple):
+    modules: Strings  # of each death's sub-model; for a shared infant, the likelier one
+    notes: Strings  # where that is not simply the death's own
+    shared: Ints  # the rows of the infants that the newborn and the child sub-models share
+    newborn_chances: Floats  # of those infants
+
+
+def route(records: Records, available: Sequence[str], router: SubModel | None) -> Routes:
+    notes, nobody = strings(len(records)), np.zeros(0, dtype=np.int64)
     if ALL in available:
-        return strings(len(records), ALL), notes
+        return Routes(strings(len(records), ALL), notes, nobody, np.zeros(0))
     modules = records.known_modules()
+    infants = np.flatnonzero(records.infants & (modules == ""))
+    shared, chances = nobody, np.zeros(0)
+    if len(infants) and {"neonate", "child"} <= set(available):
+        shared, chances = infants, _newborn_chances(records.take(infants), router)
+        modules[shared] = np.where(chances >= 0.5, "neonate", "child")
+        notes[shared] = "Aged under one year, so newborns' and children's causes were both weighed."
+    else:
+        modules[infants] = "neonate" if "neonate" in available else "child"
     fallback = "adult" if "adult" in available else available[0]
     for module in set(modules).difference(available):
         reason = f"The model has no {module} causes" if module else "No module or age is given"
-        notes[modules == module] = f"{reason}, so the {fallback} causes were used."
-    modules[notes != ""] = fallback
-    return modules, notes
+        strays = modules == module
+        modules[strays], notes[strays] = fallback, f"{reason}, so the {fallback} causes were used."
+    return Routes(modules, notes, shared, chances)
+
+
+def routed_to(module: str, submodel: SubModel, records: Records, routes: Routes) -> Routed:
+    shares = np.where(routes.modules == module, 1.0, 0.0)
+    if module == "neonate":
+        shares[routes.shared] = routes.newborn_chances
+    if module == "child":
+        shares[routes.shared] = 1 - routes.newborn_chances
+    rows = np.flatnonzero(shares)
+    deaths = records if len(rows) == len(records) else records.take(rows)
+    return Routed(module, submodel, rows, with_infant_ages(deaths, module), shares[rows])
+
+
+def with_infant_ages(records: Records, module: str) -> Records:
+    """An infant of unknown age who is taken as a child is given a usual age."""
+    if module != "child" or not records.infants.any():
+        return records
+    return replace(records, ages=np.where(records.infants, INFANT_AGE, records.ages))
+
+
+def _newborn_chances(infants: Records, router: SubModel | None) -> Floats:
+    if router is None:
+        return np.full(len(infants), 0.5)
+    probabilities = router.score(router.encode(infants)).probabilities
+    return router.under("uniform", probabilities)[:, router.causes.index("neonate")]
+
+
+def infants_by_module(modules: Mapping[str, Records], vocabulary: Vocabulary) -> Records | None:
+    """Training infants without their ages, labelled with their module. None if they are too few."""
+    if not {"neonate", "child"} <= set(modules):
+        return None
+    groups = []
+    for module in ("neonate", "child"):
+        records = modules[module]
+        if module == "child":
+            records = records.take(records.ages < 1)
+        if vocabulary.informative(vocabulary.encode(records.narratives)).sum() < LEAST_INFANTS:
+            return None
+        causes = strings(len(records), module)
+        groups.append(Records.of(len(records), narratives=records.narratives, causes=causes))
+    return Records.concat(groups)

@@ -8,19 +8,17 @@ import numpy as np
 from narrative.features.encoder import Encoder
 from narrative.learners.base import Classifier
 from narrative.learners.contracts import UNDETERMINED
-from narrative.learners.registry import ENSEMBLE, learner_class
+from narrative.learners.registry import ENSEMBLE, INHERITED, learner_class
 from narrative.learners.settings import Settings
-from narrative.model.adaptation import reads_narratives
 from narrative.model.model import Model
-from narrative.model.routing import ALL
+from narrative.model.routing import ALL, with_infant_ages
 from narrative.records.records import MODULES, Records
-from narrative.runtime.arrays import Flags
+from narrative.runtime.arrays import Flags, Strings, strings
 from narrative.runtime.errors import InputError, option
 
 log = logging.getLogger(__name__)
 
 LEAST_DEATHS = 10
-INHERITED = "inherited"  # the learner that reads an earlier model's verdicts
 
 
 def is_labelled(records: Records) -> Flags:
@@ -28,32 +26,45 @@ def is_labelled(records: Records) -> Flags:
     return ~np.isin(records.causes, np.array(open_ended, dtype=object)) & (records.statuses == "")
 
 
-def labelled_by_module(records: Records) -> dict[str, Records]:
-    """The usable deaths of each stated module, or of one module for all when none is stated."""
+def labelled_by_module(records: Records, source: Model | None = None) -> dict[str, Records]:
+    """The usable deaths of each sub-model that is to be trained, or adapted from `source`."""
     records = records.take(is_labelled(records))
     if not len(records):
         raise InputError(
             "No death has a cause to learn from. Add a column named `cause`, or name the column "
             f"that holds the causes with {option('label')}."
         )
-    groups = {ALL: records}
-    if (records.modules != "").any():
-        modules = records.known_modules()
-        stated = [
-            module
-            for module in MODULES
-            if (records.modules == module).any() or (modules == module).sum() >= LEAST_DEATHS
-        ]
-        if (strays := ~np.isin(modules, stated)).any():
-            log.warning("%d deaths with no module train the %s causes.", strays.sum(), stated[0])
-        modules[strays] = stated[0]
-        groups = {module: records.take(modules == module) for module in stated}
+    modules = source.route(records).modules if source else _training_modules(records)
+    groups = {
+        module: with_infant_ages(records.take(modules == module), module)
+        for module in (*MODULES, ALL)
+        if module in modules
+    }
     lacks = {module: _lack(module, deaths) for module, deaths in groups.items()}
     if all(lacks.values()):
         raise InputError(lacks[max(groups, key=lambda module: len(groups[module]))])
     for module in filter(lacks.get, groups):
         log.warning("No %s sub-model is trained. %s", module, lacks[module])
     return {module: deaths for module, deaths in groups.items() if not lacks[module]}
+
+
+def _training_modules(records: Records) -> Strings:
+    """Each death's stated module, or one module for all when none is stated."""
+    if not any(records.modules):
+        return strings(len(records), ALL)
+    modules = records.known_modules()
+    infants = records.infants & (modules == "")
+    of_newborns = np.isin(records.causes, records.causes[modules == "neonate"])
+    modules[infants] = np.where(of_newborns[infants], "neonate", "child")
+    stated = [
+        module
+        for module in MODULES
+        if module in records.modules or (modules == module).sum() >= LEAST_DEATHS
+    ]
+    if (strays := ~np.isin(modules, stated)).any():
+        log.warning("%d deaths with no module train the %s causes.", strays.sum(), stated[0])
+    modules[strays] = stated[0]
+    return modules
 
 
 def _lack(module: str, records: Records) -> str:
@@ -83,8 +94,10 @@ def wanted_learners(method: str, settings: Settings, source: Model | None) -> li
                 f"The inherited learner needs an earlier model. Name one with {option('source')}."
             )
         return wanted
-    if not any(map(reads_narratives, source.submodels.values())):
-        raise InputError(f"Give {option('source')} a model that reads narratives, such as phmrc.")
+    if source.vocabulary is None:
+        raise InputError(
+            f"Give {option('source')} a model that reads narratives, such as the default."
+        )
     if method not in (ENSEMBLE, INHERITED):
         raise InputError(
             f"Only an ensemble is adapted, not {method}. Leave out {option('source')} or "
@@ -104,7 +117,8 @@ def choose_learners(
     chosen = [
         name
         for name, kind in kinds.items()
-        if (has_text or not kind.reads_text) and (has_answers or not kind.reads_answers)
+        if (has_text or not kind.reads_text or name == INHERITED)
+        and (has_answers or not kind.reads_answers)
     ]
     if chosen:
         return chosen

@@ -1,6 +1,7 @@
 """The sub-model whose learners vote under a meta-learner."""
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from narrative.features.inputs import Inputs
 from narrative.learners.base import Learner
 from narrative.learners.contracts import Scores
 from narrative.model.abstaining import abstain
-from narrative.model.packing import Description, pack_common, unpack_common
+from narrative.model.packing import Description, pack_common, unpack_common, unpack_submodel
 from narrative.model.restrictions import Restrictions
 from narrative.model.submodel import Breakdown, Rescorer, Source, SubModel
 from narrative.runtime.arrays import (
@@ -35,11 +36,21 @@ class StackedSubModel(SubModel):
     ensemble: Ensemble
     reference: Arrays = field(default_factory=dict)  # see `reference.py`
     evidence: Arrays = field(default_factory=dict)  # see `restrictions.py`
-    earlier: dict[str, "StackedSubModel"] = field(default_factory=dict)  # see `adaptation.py`
+    earlier: dict[str, SubModel] = field(default_factory=dict)  # see `adaptation.py`
+    mix: Floats | None = None  # what an adapted model expects, which its few deaths cannot show
 
     @property
     def learners(self) -> dict[str, Learner]:
         return dict(self.ensemble.learners)
+
+    @property
+    def training_mix(self) -> Floats:
+        return super().training_mix if self.mix is None else self.mix
+
+    @property
+    def knowledge_only(self) -> frozenset[str]:
+        inherited = {cause for source in self.earlier.values() for cause in source.knowledge_only}
+        return frozenset(compress(self.causes, self.counts == 0)) & inherited
 
     @property
     def restrictions(self) -> Restrictions:
@@ -52,13 +63,10 @@ class StackedSubModel(SubModel):
         """Add the verdicts of the earlier models, for the learner that reads them."""
         if not self.earlier:
             return inputs
-        verdicts = []
-        for source in self.earlier.values():
-            known = inputs.tokens.ids < source.encoder.word_count
-            narratives = replace(inputs, tokens=inputs.tokens.keep(known))
-            team = tuple(source.learners)
-            votes = source.ensemble.votes(source.with_inherited(narratives), team)
-            verdicts.append(source.ensemble.verdict(team, votes, source.possible(inputs)))
+        verdicts = [
+            source.score(source.encoder.narrowed(inputs, self.encoder)).probabilities
+            for source in self.earlier.values()
+        ]
         return replace(inputs, inherited=normalise(np.hstack(verdicts)))
 
     def score(self, inputs: Inputs) -> Scores:
@@ -94,11 +102,13 @@ class StackedSubModel(SubModel):
         return notes
 
     def _reasons(self, inputs: Inputs, votes: Votes) -> dict[int, list[str]]:
-        """For the deaths whose likeliest cause was barred, the rule that barred it."""
+        """For the deaths whose likeliest cause an answer barred, the rule that did so."""
         anything = np.ones((len(inputs), len(self.causes)), dtype=bool)
         first = self.ensemble.combine(inputs, votes, anything).argmax(axis=1)
         reasons: dict[int, list[str]] = {}
         for rule in self.restrictions.rules(inputs):
+            if not rule.by_answer:
+                continue
             for row in np.flatnonzero(rule.deaths & rule.causes[first]).tolist():
                 reasons.setdefault(row, [f"{self.causes[first[row]]} is ruled out: {rule.reason}."])
         return reasons
@@ -131,6 +141,8 @@ class StackedSubModel(SubModel):
             readers = [name for name in team if ensemble.learners[name].reads_text]
         else:
             readers = [name for name in team if ensemble.learners[name].reads_answers]
+            if ensemble.anchor and death.answered[0]:
+                readers.append(ensemble.anchor)
         if not readers:
             return None
         # The other learners cannot notice a change in this source, so they vote once.
@@ -153,7 +165,10 @@ class StackedSubModel(SubModel):
         for module, source in self.earlier.items():
             earlier[module], source_arrays = source.pack()
             arrays |= nested(f"earlier/{module}", source_arrays)
-        return description | {"teams": list(self.ensemble.stacks), "earlier": earlier}, arrays
+        if self.mix is not None:
+            arrays["mix"] = self.mix
+        description |= {"teams": list(self.ensemble.stacks), "anchor": self.ensemble.anchor}
+        return description | {"earlier": earlier}, arrays
 
     @classmethod
     def unpack(
@@ -162,9 +177,11 @@ class StackedSubModel(SubModel):
         causes, counts, encoder, learners = unpack_common(description, arrays, vocabulary)
         stacks = {team: within(f"stack/{team}", arrays) for team in description["teams"]}
         earlier = {
-            module: cls.unpack(source, within(f"earlier/{module}", arrays), vocabulary)
+            module: unpack_submodel(source, within(f"earlier/{module}", arrays), vocabulary)
             for module, source in description["earlier"].items()
         }
-        ensemble = Ensemble(learners, stacks)
+        ensemble = Ensemble(learners, stacks, description["anchor"])
         reference, evidence = within("reference", arrays), within("evidence", arrays)
-        return cls(causes, counts, encoder, ensemble, reference, evidence, earlier)
+        return cls(
+            causes, counts, encoder, ensemble, reference, evidence, earlier, arrays.get("mix")
+        )

@@ -40,10 +40,14 @@ class Breakdown:
 @dataclass(eq=False)
 class SubModel(DeathScorer):
     kind: ClassVar[str]  # names the class in a model folder
+    kinds: ClassVar[dict[str, Any]] = {}  # every class that has such a name
 
     cause_facts: tuple[Cause, ...]
     counts: Ints  # training deaths of each cause
     encoder: Encoder
+
+    def __init_subclass__(cls) -> None:
+        SubModel.kinds.setdefault(cls.kind, cls)
 
     @cached_property
     def causes(self) -> tuple[str, ...]:

@@ -158,7 +158,7 @@ def on_who_list(model: Model) -> Model:
     for module, trained in model.submodels.items():
         assert isinstance(trained, StackedSubModel)
         submodels[module] = WhoSubModel.around(trained, module)
-    wrapped = Model(model.method, submodels, model.vectors, model.facts)
+    wrapped = Model(model.method, submodels, model.vectors, model.facts, model.infant_router)
     # Summing what `save` would write takes longer than scoring a small file.
     wrapped.fingerprint = sha256((model.fingerprint + builtin_digest()).encode()).hexdigest()
     return wrapped

@@ -174,7 +174,7 @@ def evaluate(
     """
     if ALL not in model.submodels:  # a module absent from training has no sub-model to measure
         test = test.take(np.isin(test.modules, ["", *model.submodels]))
-    routes = model.route(test)[0]
+    routes = model.route(test).modules
     results = []
     for module, submodel in model.submodels.items():
         deaths = test.take(routes == module)

@@ -14,6 +14,7 @@ from narrative.features.items import ItemRules
 from narrative.learners.base import Classifier
 from narrative.learners.networks import training as networks
 from narrative.learners.registry import learner_class
+from narrative.model import training as submodel_training
 from narrative.text.vocabulary import Vocabulary
 from narrative.validation.protocols import splits
 from tests.synthetic import TINY, make_deaths
@@ -58,7 +59,10 @@ def seen(tmp_path_factory):
         spy(ItemRules, "fit", "items", lambda records: {int(name[-4:]) for name in records.ids})
         spy(ensemble, "fit_stack", "stack", lambda votes, labels, _: len(labels))
         spy(
-            training, "fit_reference", "reference", lambda _, inputs, *rest: rows_of(inputs.profile)
+            submodel_training,
+            "fit_reference",
+            "reference",
+            lambda _, inputs, *rest: rows_of(inputs.profile),
         )
         spy(networks._Epochs, "__init__", "learn", lambda _, inputs, *rest: rows_of(inputs.profile))
         spy(networks, "Balancer", "smote", lambda documents, *_: len(documents))

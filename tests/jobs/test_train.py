@@ -89,7 +89,8 @@ def test_adapting_the_shipped_model_to_a_local_cause_list(tmp_path):
     adapted = narrative.train(local, tmp_path / "local", config=CHEAP, source="phmrc")
     unseen = ["A truck hit his motorcycle on the road.", "He was stabbed by thieves."]
     loaded = narrative.load(tmp_path / "local")
-    assert set(loaded.causes) == set(names.values())
+    assert {*names.values(), "Malaria"} <= set(loaded.submodels["adult"].causes)
+    assert not {"Stroke", "Road Traffic"} & set(loaded.submodels["adult"].causes)
     assert loaded.predict(unseen)["cause"].tolist() == ["External"] * 2
     assert loaded.predict_proba(local) == pytest.approx(adapted.predict_proba(local), abs=1e-6)
     assert "Flaxman" in json.dumps(loaded.facts)
@@ -131,6 +132,6 @@ def test_a_module_with_too_few_deaths_keeps_the_earlier_sub_model(tmp_path, capl
     )
     assert ("kamchape" in adapted.vocabulary.words, list(adapted.submodels)) == (
         True,
-        ["adult", "child"],
+        ["adult", "child", "neonate"],
     )
     assert adapted.predict(children).equals(shipped.predict(children))

@@ -57,7 +57,7 @@ def test_evidence(traps):
     assert "fire" in words["T03"]
     assert not [word for word in words["NA"] if "x000d" in word or "hospital" in word]
     assert words["T12"] == ["stroke"]
-    assert {path.name for path in out.iterdir()} == {"causes.csv", "pages"}
+    assert {path.name for path in out.glob("[!.]*")} == {"causes.csv", "pages"}
 
 
 def test_spelling_and_negation_reach_the_model():

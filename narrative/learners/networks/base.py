@@ -27,6 +27,7 @@ class NetworkLearner(Classifier):
     """A subclass gives the network in torch and its NumPy twin, in one file."""
 
     reads_text = True
+    learns_from_corpus = True
     needs_vectors = True
     cost = Cost(uses_gpu=True)
     stored_settings: ClassVar = {

@@ -62,7 +62,7 @@ class Joint(Perceptron):
 
     def _fit_features(self, inputs: Inputs) -> Arrays:
         assert self.task.vectors is not None
-        terms = fit_terms(inputs.tokens, len(self.task.words))
+        terms = fit_terms(inputs, self.task)
         return terms | {"cues": cue_table(self.task), "vectors": VECTOR_WEIGHT * self.task.vectors}
 
     def _features(self, inputs: Inputs) -> tuple[Floats, Floats]:

@@ -32,11 +32,10 @@ _INITIALISERS: dict[str, Any] = {
 }
 
 
-def stopping_split(labels: Ints, random: np.random.Generator) -> tuple[Ints, Ints]:
-    """Rows to learn from and rows to stop on. A rare cause keeps all its rows for learning."""
+def stopping_rows(labels: Ints, random: np.random.Generator) -> Ints:
+    """The rows to stop on. A rare cause keeps all its rows for learning."""
     rows = [random.permutation(np.flatnonzero(labels == cause)) for cause in np.unique(labels)]
-    held = np.concatenate([cause[: len(cause) // STOPPING_SHARE] for cause in rows])
-    return np.setdiff1d(np.arange(len(labels)), held), held
+    return np.concatenate([cause[: len(cause) // STOPPING_SHARE] for cause in rows])
 
 
 def document_vectors(tokens: Sequences, vectors: Floats) -> Floats:
@@ -148,9 +147,10 @@ def fit_network(
         for kernel in (kernel for kernel in network.parameters() if kernel.dim() > 1):
             initialise(kernel)
     network.embedding.weight.data = EMBEDDING_SCALE * torch.tensor(task.vectors)
-    rows, held = stopping_split(labels, np.random.default_rng(seed))
+    held = stopping_rows(labels[: len(labels) - task.written], np.random.default_rng(seed))
     if task.epochs:
-        rows, held = np.arange(len(labels)), held[:0]
+        held = held[:0]
+    rows = np.setdiff1d(np.arange(len(labels)), held)
     lengths = inputs.tokens.lengths[held] + (network.length or 0)
     stopping = [
         (

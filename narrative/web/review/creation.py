@@ -67,7 +67,7 @@ def create_study(
     reasons = np.select([sampled, conflict[rows] > 0], ["random", "conflict"], "uncertain")
     queue = records.take(rows)
     answers = _answers_as_text(queue)
-    modules, notes = model.route(queue)
+    modules, notes, *_ = model.route(queue)
 
     study = Study(
         title=design.title,
