@@ -47,7 +47,7 @@ def test_a_who_export_agrees_with_the_release(shared, phmrc, form):
     assert shares[deciding].max() < 0.05
 
 
-@pytest.mark.parametrize("form", ["who2016_v151"])
+@pytest.mark.parametrize("form", ["who2016_v151", "who2022"])
 def test_pycrossvas_indicators_agree_with_their_export(shared, form):
     export = read(shared / "reference" / "crossva" / f"{form}_export.csv")
     indicators = read(shared / "reference" / "crossva" / f"{form}_indicators.csv")
