@@ -32,6 +32,7 @@ requeue() {
 }
 trap requeue USR1
 
+# Networks are spread over the job's GPUs, and --devices lets one fine-tuning use them all.
 # Training starts its own process for each GPU. Lightning leaves that to srun when it sees
 # SLURM_NTASKS, so hide it. Bash handles a signal only while it waits, hence the background.
 env -u SLURM_NTASKS -u SLURM_NTASKS_PER_NODE \

@@ -10,9 +10,11 @@ from safetensors.numpy import load as load_arrays
 
 from narrative.features.inputs import Inputs
 from narrative.learners.base import Learner, Task
+from narrative.learners.placement import place_of_fit
 from narrative.learners.registry import learner_class
 from narrative.runtime.arrays import Arrays, Floats, Ints, array_bytes, nested, within
 from narrative.runtime.parallel import Compute, resume_tasks
+from narrative.runtime.scheduling import Place
 
 FINAL = -1  # the fold number of a fit on every row
 
@@ -77,6 +79,7 @@ def fit_learners(
             for module, name in pairs
             for fold in range(data[module].task.settings.folds)
         ]
+        plans.sort(key=lambda plan: plan.fold)  # so that GPUs and cores have work side by side
         for plan, result in zip(plans, _run(data, plans, compute, work), strict=True):
             by_fold[plan.module, plan.learner].append(result)
     finals = [FitPlan(*pair, FINAL, _final_epochs(by_fold[pair])) for pair in pairs]
@@ -133,7 +136,12 @@ def _run(
     """The result of each plan, in order."""
     checkpoints = None if compute.cluster else work  # a cluster lacks our disk
     fit, tasks = partial(_fit, data, checkpoints), [(plan.name, plan) for plan in plans]
-    return list(map(load_arrays, resume_tasks(fit, tasks, compute, work, "Training", len(plans))))
+
+    def place(plan: FitPlan) -> Place:
+        return place_of_fit(plan.learner, data[plan.module].task.settings)
+
+    results = resume_tasks(fit, tasks, compute, work, "Training", len(plans), place=place)
+    return list(map(load_arrays, results))
 
 
 def _final_epochs(folds: list[Arrays]) -> int | None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from narrative.explain.explainer import CHUNK, explain_chunk
 from narrative.explain.explanation import Explanation
 from narrative.explain.verdicts import check_explainable, chunks
+from narrative.learners.placement import place_of_scoring
 from narrative.model.model import Model
 from narrative.records.records import Records
 from narrative.reports.explanations import write_pages
@@ -47,7 +48,10 @@ def write_explanations(
         tasks = ((f"{number}.jsonl", chunk) for number, chunk in enumerate(chunks(records, CHUNK)))
         total = math.ceil(len(records) / CHUNK)
         explain = partial(_json_lines, model, seed)
-        pieces = resume_tasks(explain, tasks, compute, work, "Explaining", total, few=FEW_CHUNKS)
+        place = place_of_scoring(model.learners)
+        pieces = resume_tasks(
+            explain, tasks, compute, work, "Explaining", total, few=FEW_CHUNKS, place=place
+        )
         with closing(pieces), output.draft() as draft:
             lines = (line for piece in pieces for line in piece.splitlines())
             write_pages(map(Explanation.from_json, lines), draft)

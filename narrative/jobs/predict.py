@@ -14,6 +14,7 @@ import pandas as pd
 
 from narrative.jobs.reading import mention_unused_answers, options_for
 from narrative.learners.contracts import CODED
+from narrative.learners.placement import place_of_scoring
 from narrative.model.model import Model
 from narrative.model.priors import Prior, resolve_prior
 from narrative.records.plan import several
@@ -25,6 +26,7 @@ from narrative.runtime.errors import InputError
 from narrative.runtime.outputs import resumable
 from narrative.runtime.parallel import Compute, resume_tasks, run_tasks
 from narrative.runtime.progress import progress
+from narrative.runtime.scheduling import Place
 
 # Chunks never depend on the number of workers, which must not change a result.
 CHUNK = 5000  # deaths
@@ -77,7 +79,9 @@ def predict(
 
     decisive = version("narrative-va"), model.fingerprint, prior, probabilities, openva
     with resumable(out, sha256(repr(decisive).encode()).hexdigest()) as work:
-        tables = _resuming(score, chain(first, chunks), compute, work)
+        tables = _resuming(
+            score, chain(first, chunks), compute, work, place_of_scoring(model.learners)
+        )
         return _write(tables, output, count_rows(data, **reading))
 
 
@@ -115,14 +119,14 @@ def _form(records: Records) -> tuple[str, ...]:
 
 
 def _resuming(
-    score: Scorer, chunks: Iterable[Records], compute: Compute, work: Path
+    score: Scorer, chunks: Iterable[Records], compute: Compute, work: Path, place: Place
 ) -> Generator[pd.DataFrame, None, None]:
     """Each chunk's table, by way of a piece in `work`, whichever run scored it.
 
     A piece is named by a hash of its deaths, so an input that has changed cannot meet stale ones.
     """
     tasks = ((f"{records.digest()}.arrow", records) for records in chunks)
-    pieces = resume_tasks(partial(_piece, score), tasks, compute, work, few=FEW_CHUNKS)
+    pieces = resume_tasks(partial(_piece, score), tasks, compute, work, few=FEW_CHUNKS, place=place)
     with closing(pieces):
         for piece in pieces:
             yield pd.read_feather(BytesIO(piece), use_threads=False)

@@ -18,7 +18,6 @@ from narrative.records.reader import read
 from narrative.records.records import Records
 from narrative.records.repeats import without_repeats
 from narrative.runtime.destinations import OutputFolder, check_not_input
-from narrative.runtime.errors import InputError
 from narrative.runtime.outputs import resumable
 from narrative.runtime.parallel import SERIAL, Compute
 
@@ -61,7 +60,9 @@ def train(
         "versions": {n: version(n) for n in _LIBRARIES},
     }
     stamp = sha256(repr([facts, method, settings, earlier and earlier.fingerprint]).encode())
-    compute = _placed(compute or Compute(), method, settings, len(records))
+    compute = compute or Compute()
+    if compute == Compute() and (len(records) < FEW_DEATHS or is_published(method)):
+        compute = SERIAL
     with resumable(folder, stamp.hexdigest()) if folder else nullcontext() as work:
         model = fit_model(records, method, settings, compute, work, earlier)
         model.facts |= facts | _scores(model, settings)
@@ -76,26 +77,6 @@ def train(
     if folder:
         log_training(model, settings, folder, records, data)
     return model
-
-
-def _placed(compute: Compute, method: str, settings: Settings, deaths: int) -> Compute:
-    """A GPU, or Lightning's own processes, leave no room for workers side by side."""
-    if settings.devices > 1:
-        if not settings.transformer.fine_tune:
-            raise InputError(
-                "Only fine-tuning a transformer uses several devices. Set transformer.fine_tune, "
-                "or leave out --devices."
-            )
-        if compute.cluster or (compute.workers or 1) > 1:
-            raise InputError("--devices runs its own processes. Leave out --workers and --cluster.")
-        return SERIAL
-    if compute != Compute():
-        return compute
-    if deaths < FEW_DEATHS or is_published(method):
-        return SERIAL
-    from narrative.learners.networks.device import training_device
-
-    return SERIAL if training_device(settings).type == "cuda" else compute
 
 
 def _scores(model: Model, settings: Settings) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from narrative.causes.cause import Cause
+from narrative.learners.base import Learner
 from narrative.learners.contracts import Scores
 from narrative.model.card import card
 from narrative.model.predictions import prediction_table
@@ -82,9 +83,14 @@ class Model:
         return all(submodel.scores_deaths for submodel in self.submodels.values())
 
     @property
+    def learners(self) -> list[Learner]:
+        """Those of every sub-model."""
+        groups = (submodel.learners.values() for submodel in self.submodels.values())
+        return [learner for group in groups for learner in group]
+
+    @property
     def slow_per_death(self) -> bool:
-        learners = (submodel.learners.values() for submodel in self.submodels.values())
-        return any(learner.cost.slow_per_death for group in learners for learner in group)
+        return any(learner.cost.slow_per_death for learner in self.learners)
 
     def predict(
         self, deaths: Deaths, prior: Prior = "training", probabilities: bool = False

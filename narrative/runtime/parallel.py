@@ -3,27 +3,24 @@
 import logging
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TypeVar
 
+from narrative.runtime.gpus import showing_only, usable_gpus
 from narrative.runtime.outputs import whole_file
 from narrative.runtime.progress import progress
-from narrative.runtime.tasks import call, inside_task, unpack
-
-if TYPE_CHECKING:
-    from narrative.runtime.pools import Pool
+from narrative.runtime.scheduling import Place, Pool, in_order
+from narrative.runtime.tasks import call, inside_task
 
 log = logging.getLogger(__name__)
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-
-_QUEUED = 2  # unfinished tasks for each worker, so that none waits for its next
-_HELD = 8  # with those that finished ahead of their turn
+Placing = Place | Callable[[Task], Place]
 
 
 @dataclass(frozen=True)
@@ -50,6 +47,7 @@ def run_tasks(
     total: int | None = None,
     *,
     few: int = 1,
+    place: Placing[Task] = Place.CORE,
 ) -> Generator[Result, None, None]:
     """Yield each task's result in order, drawing tasks only as workers come free.
 
@@ -60,8 +58,9 @@ def run_tasks(
         label: Of the progress bar. Without one there is no bar.
         total: The number of tasks, for the bar.
         few: Unless `compute` asks for workers, this many tasks are not worth starting any.
+        place: The kind of worker for every task, or a function that gives each task's.
     """
-    with closing(_results(function, iter(tasks), compute, few)) as results:
+    with closing(_results(function, iter(tasks), compute, few, place)) as results:
         yield from progress(results, label, total) if label else results
 
 
@@ -74,6 +73,7 @@ def resume_tasks(
     total: int | None = None,
     *,
     few: int = 1,
+    place: Placing[Task] = Place.CORE,
 ) -> Generator[bytes, None, None]:
     """`run_tasks`, but each result is kept in `work`, and a task that has one does not run again.
 
@@ -82,19 +82,15 @@ def resume_tasks(
         tasks: Pairs of a file name and a task. Tasks with one name must have one result.
         work: A folder from `resumable`. Without one, nothing is kept.
     """
-    if work is None:
-        results = _results(function, (task for _, task in tasks), compute, few)
-    else:
-        results = _kept_results(function, tasks, compute, few, work)
+    run = partial(_results, function, compute=compute, few=few, place=place)
+    results = _kept_results(run, tasks, work) if work else run(task for _, task in tasks)
     with closing(results):
         yield from progress(results, label, total) if label else results
 
 
 def _kept_results(
-    function: Callable[[Task], bytes],
+    run: Callable[[Iterator[Task]], Generator[bytes, None, None]],
     tasks: Iterable[tuple[str, Task]],
-    compute: Compute,
-    few: int,
     work: Path,
 ) -> Generator[bytes, None, None]:
     earlier = set(work.iterdir())
@@ -114,7 +110,7 @@ def _kept_results(
         while drawn and drawn[0] in earlier:
             yield drawn.popleft().read_bytes()
 
-    with closing(_results(function, unfinished(), compute, few)) as results:
+    with closing(run(unfinished())) as results:
         for result in results:
             yield from finished_earlier()
             with whole_file(drawn.popleft()) as draft:
@@ -124,18 +120,36 @@ def _kept_results(
 
 
 def _results(
-    function: Callable[[Task], Result], tasks: Iterator[Task], compute: Compute, few: int
+    function: Callable[[Task], Result],
+    tasks: Iterator[Task],
+    compute: Compute,
+    few: int,
+    place: Placing[Task],
 ) -> Generator[Result, None, None]:
     workers, tasks = _count_workers(tasks, SERIAL if inside_task() else compute, few)
+    placed = ((task, place if isinstance(place, Place) else place(task)) for task in tasks)
     if workers == 0:
-        yield from (call(function, task) for task in tasks)
+        for task, where in placed:
+            yield function(task) if where is Place.HERE else call(function, task)
         return
+    if compute.cluster:  # its workers have whatever GPU they were started with
+        placed = ((task, Place.CORE if where is Place.GPU else where) for task, where in placed)
 
     from narrative.runtime.pools import cluster_pool, local_pool
 
-    address = compute.cluster
-    with cluster_pool(function, address) if address else local_pool(function, workers) as pool:
-        yield from _in_order(pool, tasks)
+    with ExitStack() as started:
+
+        def start_pools(where: Place) -> list[Pool]:
+            if compute.cluster:
+                pools = [cluster_pool(function, compute.cluster)]
+            elif where is Place.GPU:
+                gpus = usable_gpus()[:workers]
+                pools = [local_pool(function, 1, showing_only(gpu)) for gpu in gpus]
+            else:
+                pools = [local_pool(function, workers, showing_only(None))]
+            return [started.enter_context(pool) for pool in pools]
+
+        yield from in_order(function, placed, start_pools, look_ahead=callable(place))
 
 
 def _count_workers(tasks: Iterator[Task], compute: Compute, few: int) -> tuple[int, Iterator[Task]]:
@@ -160,21 +174,3 @@ def _cores() -> int:
     from joblib import cpu_count
 
     return cpu_count()
-
-
-def _in_order(pool: "Pool", tasks: Iterator[Any]) -> Iterator[Any]:
-    """`joblib.Parallel` would draw every task however slowly the results are used, so that memory
-    grows with the archive, and would send the function again with each batch."""
-    held: deque[Future[bytes]] = deque()
-    while True:
-        workers = pool.size()
-        running = [future for future in held if not future.done()]
-        room = min(_QUEUED * workers - len(running), _HELD * workers - len(held))
-        fresh = [pool.submit(task) for task in islice(tasks, max(0, room))]
-        held += fresh
-        if not held:
-            return
-        if held[0].done():
-            yield unpack(held.popleft().result())
-        else:
-            wait(running + fresh, return_when=FIRST_COMPLETED)

@@ -4,26 +4,20 @@ import os
 import signal
 import threading
 import warnings
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Future
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from importlib.metadata import version
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any
 
 from narrative.runtime.errors import InputError, option
+from narrative.runtime.scheduling import Pool
 from narrative.runtime.tasks import ONE_THREAD, Parcel, pack
 
 _PATIENCE = 60  # seconds to wait for a scheduler's first worker; a quarter of it for its answer
 _parcel: Parcel  # in a local worker, what it runs
-
-
-@dataclass(frozen=True)
-class Pool:
-    submit: Callable[[Any], Future[bytes]]
-    size: Callable[[], int]  # the number of workers now
 
 
 def _start_worker(parcel: Parcel, lifeline: Connection) -> None:
@@ -43,7 +37,9 @@ def _run_local(task: bytes) -> bytes:
 
 
 @contextmanager
-def local_pool(function: Callable[[Any], Any], workers: int) -> Iterator[Pool]:
+def local_pool(
+    function: Callable[[Any], Any], workers: int, environment: Mapping[str, str] | None = None
+) -> Iterator[Pool]:
     # Unlike the standard executor, loky neither forks nor runs the user's script again.
     from joblib.externals.loky import ProcessPoolExecutor
 
@@ -54,7 +50,7 @@ def local_pool(function: Callable[[Any], Any], workers: int) -> Iterator[Pool]:
         workers,
         initializer=_start_worker,
         initargs=(Parcel(pack(function)), lifeline),
-        env=ONE_THREAD,
+        env={**ONE_THREAD, **(environment or {})},
     )
     with lifeline, parent_end:
         try:

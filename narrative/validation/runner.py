@@ -9,12 +9,13 @@ from functools import partial
 from pathlib import Path
 
 from narrative.ensemble.training import fit_model
+from narrative.learners.placement import place_of_training
 from narrative.learners.registry import cost_of
 from narrative.learners.settings import Settings
 from narrative.records.records import Records
 from narrative.runtime.errors import InputError
-from narrative.runtime.outputs import whole_file
-from narrative.runtime.parallel import SERIAL, Compute, run_tasks
+from narrative.runtime.parallel import Compute, resume_tasks
+from narrative.runtime.scheduling import Place
 from narrative.validation.evaluation import evaluate
 from narrative.validation.protocols import Split, splits
 from narrative.validation.results import Result, from_json, to_json
@@ -90,7 +91,7 @@ def _run(
     settings: Settings,
     compute: Compute,
     task: tuple[str, Split],
-) -> str:
+) -> bytes:
     method, split = task
     train, test = records.take(split.train), records.take(split.test)
     with quiet_training(), _naming(method, split):
@@ -98,7 +99,7 @@ def _run(
         results = evaluate(model, train, test, plan.protocol, plan.draws, settings.seed, split.name)
     # A learner that is also a named method has a fit of its own, which borrows nothing.
     others = set(plan.methods) - {method}
-    return to_json([result for result in results if result.method not in others])
+    return to_json([result for result in results if result.method not in others]).encode()
 
 
 def run_plan(
@@ -109,24 +110,19 @@ def run_plan(
         records, plan.protocol, plan.splits, settings.seed, plan.train_size, plan.test_size
     )
     # Split by split, so that a method that cannot run on these deaths fails early.
-    tasks = {
-        work / f"{number}-{method}.json": (method, split)
+    tasks = [
+        (f"{number}-{method}.json", (method, split))
         for number, split in enumerate(made)
         for method in plan.methods
-    }
-    waiting = {file: task for file, task in tasks.items() if not file.exists()}
-    if len(waiting) < len(tasks):
-        log.info("Resuming: %d of %d fits are done.", len(tasks) - len(waiting), len(tasks))
-    finished: Iterator[str]
-    if len(waiting) > 1:
-        run = partial(_run, records, plan, settings, SERIAL)
-        finished = run_tasks(run, waiting.values(), compute, "Validating", len(waiting))
-    else:  # a lone fit spreads its own folds over the workers
-        finished = map(partial(_run, records, plan, settings, compute), waiting.values())
-    for file, text in zip(waiting, finished, strict=True):
-        with whole_file(file) as draft:
-            draft.write_text(text, "utf-8")
-    results = [result for file in tasks for result in from_json(file.read_text("utf-8"))]
+    ]
+
+    def place(task: tuple[str, Split]) -> Place:
+        # A lone fit spreads its own folds over the workers.
+        return Place.HERE if len(tasks) == 1 else place_of_training(task[0], settings)
+
+    run = partial(_run, records, plan, settings, compute)
+    finished = resume_tasks(run, tasks, compute, work, "Validating", len(tasks), place=place)
+    results = [result for text in finished for result in from_json(text.decode())]
     if not results:
         raise InputError(
             "No test death belongs to a module that its training deaths have, so nothing can be "

@@ -9,7 +9,8 @@ from narrative.explain.explainer import explain_chunk
 from narrative.explain.explanation import Explanation
 from narrative.model.model import Model
 from narrative.records.records import Records
-from narrative.runtime.pools import Pool, local_pool
+from narrative.runtime.pools import local_pool
+from narrative.runtime.scheduling import Pool
 from narrative.runtime.tasks import unpack
 
 

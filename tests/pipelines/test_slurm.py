@@ -3,10 +3,13 @@
 import os
 import signal
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from tests.conftest import ROOT
+from tests.synthetic import make_table
 
 
 @pytest.fixture
@@ -39,3 +42,18 @@ def test_near_its_time_limit_the_job_queues_again_but_not_for_ever(restarts, sai
         running.stdout.readline()
         running.send_signal(signal.SIGUSR1)
         assert running.communicate(timeout=60)[0] == said
+
+
+@pytest.mark.slow
+def test_the_job_runs_the_real_command_on_four_gpus(tmp_path):
+    make_table(60).to_csv(tmp_path / "deaths.csv", index=False)
+    (tmp_path / "frozen.yaml").write_text("learners: [ngram, cnn, transformer]\nfolds: 2")
+    script = ROOT / "pipelines" / "train.slurm"
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    subprocess.run(
+        ["bash", script, "deaths.csv", "--out", "model", "--config", "frozen.yaml"],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path, "SLURM_GPUS_ON_NODE": "4", "SLURM_NTASKS": "1"},
+        check=True,
+    )
+    assert (tmp_path / "model" / "model.json").exists()

@@ -6,20 +6,26 @@ from torch import nn
 from narrative.learners.settings import Settings
 from narrative.runtime.arrays import Arrays
 from narrative.runtime.errors import InputError
+from narrative.runtime.gpus import usable_gpus
 
 
 def scoring_device(settings: Settings) -> torch.device:
     """A model that was trained on a GPU scores on a CPU where there is none."""
-    on_gpu = settings.accelerator != "cpu" and torch.cuda.is_available()
-    return torch.device("cuda" if on_gpu else "cpu")
+    if settings.accelerator != "cpu" and usable_gpus():
+        return torch.device("cuda", usable_gpus()[0])
+    return torch.device("cpu")
 
 
-def training_device(settings: Settings) -> torch.device:
-    if settings.accelerator == "gpu" and not torch.cuda.is_available():
+def training_gpus(settings: Settings, most: int) -> list[int]:
+    """The GPUs for one fit. With none, it runs on the CPU."""
+    if settings.accelerator == "cpu":
+        return []
+    if settings.accelerator == "gpu" and not usable_gpus():
         raise InputError(
-            "accelerator is gpu, but PyTorch finds no GPU here. Set it to auto or cpu."
+            "accelerator is gpu, but PyTorch finds no GPU here that it can use. Set it to auto or "
+            "cpu."
         )
-    return scoring_device(settings)
+    return list(usable_gpus()[:most])
 
 
 def weights_of(network: nn.Module) -> Arrays:

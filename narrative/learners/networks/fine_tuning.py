@@ -64,11 +64,7 @@ def fine_tune(
     task: Task, inputs: Inputs, labels: Ints, seed: int
 ) -> tuple[Arrays, dict[str, list[float]]]:
     """The learner's state, and the loss in each epoch."""
-    settings, devices, checkpoint = (
-        task.settings.transformer,
-        task.settings.devices,
-        task.checkpoint,
-    )
+    settings, checkpoint = task.settings.transformer, task.checkpoint
     torch.manual_seed(seed)
     module = _Module(settings, len(task.causes), inputs, labels, seed)
     callbacks = (
@@ -81,13 +77,15 @@ def fine_tune(
         "Fine-tuning",
         settings.epochs,
         callbacks,
-        devices=devices,
-        strategy="ddp_spawn_find_unused_parameters_true" if devices > 1 else "auto",
+        devices=task.settings.devices,
+        mixed=True,
         enable_checkpointing=bool(checkpoint),
         gradient_clip_val=1.0,
     ) as trainer:
         trainer.fit(module, ckpt_path=checkpoint if checkpoint and checkpoint.exists() else None)
     encoder = pretrained(settings.model) | half_weights(module.encoder.network)
-    weights, bias = (SHARPNESS * own.detach().cpu().numpy() for own in module.head.parameters())
+    weights, bias = (
+        SHARPNESS * tensor.detach().cpu().numpy() for tensor in module.head.parameters()
+    )
     state = nested("encoder", encoder) | {"weights": np.ascontiguousarray(weights.T), "bias": bias}
     return state, {"train_loss": module.losses.tolist()}

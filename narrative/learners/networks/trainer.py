@@ -10,7 +10,7 @@ from typing import Any
 import pytorch_lightning as lightning
 import torch
 
-from narrative.learners.networks.device import training_device
+from narrative.learners.networks.device import training_gpus
 from narrative.learners.settings import Settings
 from narrative.runtime.progress import progress
 
@@ -45,19 +45,31 @@ def _ending_on_sigterm(trainer: lightning.Trainer) -> Iterator[None]:
 
 @contextmanager
 def trainer_for(
-    settings: Settings, label: str, epochs: int, callbacks: list[Any], **options: Any
+    settings: Settings,
+    label: str,
+    epochs: int,
+    callbacks: list[Any],
+    devices: int = 1,
+    mixed: bool = False,
+    **options: Any,
 ) -> Iterator[lightning.Trainer]:
-    """A trainer that writes nothing of its own, with mixed precision on a GPU."""
+    """A trainer that writes nothing of its own, on up to `devices` devices.
+
+    `mixed` asks for bfloat16 on GPUs that have it. It is not for an LSTM, which autocast may hand
+    to cuDNN in float16, where small gradients vanish since bfloat16 runs without loss scaling.
+    """
     from lightning_fabric.plugins.environments import LightningEnvironment
 
-    on_gpu = training_device(settings).type == "cuda"
-    mixed = "bf16-mixed" if on_gpu and torch.cuda.is_bf16_supported(False) else "16-mixed"
+    gpus = training_gpus(settings, devices)
+    has_bfloat16 = bool(gpus) and all(torch.cuda.get_device_capability(gpu)[0] >= 8 for gpu in gpus)
+    processes = len(gpus) or devices
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.ERROR)
     defaults: dict[str, Any] = {
-        "accelerator": "gpu" if on_gpu else "cpu",
-        "devices": 1,
-        "precision": mixed if on_gpu else "32-true",
+        "accelerator": "gpu" if gpus else "cpu",
+        "devices": gpus or devices,
+        "strategy": "ddp_spawn_find_unused_parameters_true" if processes > 1 else "auto",
+        "precision": "bf16-mixed" if mixed and has_bfloat16 else "32-true",
         "logger": False,
         "enable_checkpointing": False,
         "enable_model_summary": False,
