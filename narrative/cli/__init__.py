@@ -53,7 +53,10 @@ def _describe(error: Exception) -> tuple[str, int]:
         return "The disk is full. Nothing was lost: free some space and run the command again.", 2
     if isinstance(error, OSError) and error.filename:
         return f"Cannot use {error.filename}: {error.strerror}. Check the path and its rights.", 2
-    return f"{type(error).__name__}: {error}. Run again with --debug to see where it failed.", 1
+    # Python and libraries put the offending value into these, and it may be a cell of the data.
+    quotes_values = isinstance(error, ValueError | LookupError | TypeError)
+    fault = type(error).__name__ if quotes_values else f"{type(error).__name__}: {error}"
+    return f"{fault}. Run again with --debug to see where it failed.", 1
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import partial
 
 from dateutil import parser as dates
+from dateutil.relativedelta import relativedelta
 
 from narrative.records import ages, values
 from narrative.records.names import words_of
@@ -146,10 +147,11 @@ def _date(cell: str, day_first: bool | None) -> datetime:
 def _between(born: str, died: str, day_first: bool | None) -> Age:
     if values.fold(born) in values.MISSING or values.fold(died) in values.MISSING:
         return Age()
-    days = (_date(died, day_first).date() - _date(born, day_first).date()).days
-    if not 0 <= (years := days / ages.PER_YEAR["d"]) <= ages.OLDEST:
+    birth, death = _date(born, day_first).date(), _date(died, day_first).date()
+    years = (death - birth).days / ages.PER_YEAR["d"]
+    if not 0 <= years <= ages.OLDEST:
         raise ValueError(f"a birth and a death up to {ages.OLDEST} years later")
-    return Age(years)
+    return Age(ages.at_least(relativedelta(death, birth).years, years))
 
 
 def tells_module(plan: Plan) -> bool:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ _UNIT_WORDS = {
 }
 UNITS = {word: unit for unit, words in _UNIT_WORDS.items() for word in words.split()}
 _UNKNOWN_CODES = (888, 998, 999, 8888, 9999)
+_REMEMBERED = 50_000  # ages, from one block of a table to the next
 _AN_AGE = "an age (a number, or blank or 999 if unknown)"
 _PART = r"([\d.,]+) ?([^\W\d]+)"
 _PARTS = re.compile(rf"({_PART}(,| and)? ?)+(old)?")
@@ -90,7 +91,8 @@ def group(
     "don't know" in columns other than years. If `lenient`, nonsense counts as unknown.
     """
     found = {place: unit for name, unit in units.items() if (place := plan.find(name)) is not None}
-    return AgeSource(tuple(found), partial(_in_parts, tuple(found.values()), unknown), lenient)
+    parse = partial(_in_parts, tuple(found.values()), unknown)
+    return AgeSource(tuple(found), lru_cache(_REMEMBERED)(parse), lenient)
 
 
 def _in_parts(units: tuple[str, ...], unknown: tuple[int, ...], *cells: str) -> Age:
@@ -177,6 +179,11 @@ def _is_unknown(amount: float, unit: str) -> bool:
     return amount in _UNKNOWN_CODES and amount / PER_YEAR[unit] > OLDEST
 
 
+def at_least(completed: float, exact: float) -> float:
+    """A fifth birthday can come after 1,826 days, which fall just short of five mean years."""
+    return completed if 0 < completed - exact < 1 / PER_YEAR["d"] else exact
+
+
 def _combined(amounts: dict[str, float]) -> Age:
     """One age from its parts.
 
@@ -191,8 +198,10 @@ def _combined(amounts: dict[str, float]) -> Age:
         part, step = amounts[unit] / PER_YEAR[unit], 1 / PER_YEAR[longer]
         complete = amounts[longer] % 1 != 0  # 1.5 years leaves nothing to add
         fills_a_step = part >= 0.98 * step  # 30 days are a month, and 365 a year
-        if years == 0 or (part > 0 and abs(part - years) <= step and (fills_a_step or complete)):
+        if years == 0:
             years = part
+        elif part > 0 and abs(part - years) <= step and (fills_a_step or complete):
+            years = at_least(years, part)
         elif part > 1.02 * step:
             raise ValueError("one age: the parts neither add up nor agree")
         elif not complete:

@@ -29,7 +29,7 @@ _FIGURE = re.compile(r"[-+=]?[\d.,% ]*( ?(rows|records|deaths))?|-+")
 _UNIT = re.compile(
     r"(age )?(in )?(completed )?(years?|yrs?|months?|weeks?|days?|hours?)|(free |open )?text|string"
     r"|number|numeric|integer|decimal|date|m ?/ ?f|male ?/ ?female|y ?/ ?n|yes ?/ ?no|units?|code"
-    r"|category|[(\[].*[)\]]|#\w+.*"
+    r"|category|[(\[].*[)\]]|#\w+.*|-+"
 )
 _SHORT_UNIT = re.compile(r"month|week|day|hour")
 _PLACEHOLDER = re.compile(r"\[[A-Z]+\d*\]")  # of a de-identified narrative

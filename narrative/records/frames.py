@@ -27,7 +27,8 @@ def _blocks(frames: Iterable[pd.DataFrame]) -> Blocks:
 
 def _texts(column: pd.Series) -> pa.Array:
     if isinstance(column.dtype, pd.StringDtype):
-        return pa.array(column.to_numpy(object, na_value=""), pa.string())
+        texts = pa.array(column, pa.string()).fill_null("")
+        return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
     # Iterating over the array keeps float32 as such, whose shortest spelling is the one typed.
     cells = column.to_numpy(None if column.dtype == "f4" else object)
     return pa.array(list(map(text_of, cells)), pa.string())
@@ -138,7 +139,7 @@ def open_json_lines(file: File, encoding: str) -> Table:
     def objects() -> Iterator[tuple[int, Any]]:
         with open_text(file, encoding) as text:
             for number, line in enumerate(text, 1):
-                if line.isspace():
+                if not line or line.isspace():
                     continue
                 try:
                     yield number, json.loads(line)

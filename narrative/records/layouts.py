@@ -21,7 +21,7 @@ from narrative.records.forms.questionnaire import Kind
 from narrative.records.names import ROLES, is_personal, key
 from narrative.records.plan import Column, Options, Plan, matches, several
 from narrative.records.table import Table
-from narrative.runtime.errors import InputError
+from narrative.runtime.errors import InputError, option
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "id": str.strip,
@@ -90,9 +90,9 @@ def _plan_named(plan: Plan, options: Options) -> None:
             continue  # a joined file may have it
         if role in ("id", "site", "label") and _identifies(plan, place, role):
             raise InputError(
-                f"--{role} {name}: this column can identify a person, and its values would be "
-                "written to the output. Choose another column, or copy it under a neutral "
-                "heading if it is safe."
+                f"The column '{name}' can identify a person, and {option(role)} would write its "
+                "values to the output. Choose another column, or copy it under a neutral heading "
+                "if it is safe."
             )
         if role != "age":
             plan.roles[role] = [Column(place, _PARSERS[role])]

@@ -45,7 +45,7 @@ _BOOKKEEPING = _any_word(
 )
 _BOOKKEEPING_NAME = re.compile(
     r"(is_)?(train|training|test|valid|validation)(_set)?"
-    r"|status|notes?|comments?|index|key|edits|complete|p_.*"
+    r"|status|notes?|comments?|remarks?|index|key|edits|complete|p_.*"
 )
 
 

@@ -108,7 +108,7 @@ class Plan:
     added: list[int] = field(default_factory=list)  # columns that the official form lacks
     # Questions exported as one column per option: question to option to column.
     split: dict[str, dict[str, int]] = field(default_factory=dict)
-    unread: frozenset[str] = frozenset()  # keys of columns that only --symptoms would admit
+    unread: frozenset[str] = frozenset()  # keys of columns that only `symptoms` would admit
     private: set[int] = field(default_factory=set)
     module: str = ""  # of every row, where the layout says so
     blank_is_no: bool = False

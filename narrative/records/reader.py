@@ -118,7 +118,7 @@ class Reader:
                 raise InputError(f"There is no module '{options.module}'. {advice}")
         self._source, self._options, self._quiet = source, options, quiet
         self._converter = Converter(several(options.keep))
-        self._rows_read = self._rows_kept = self._infants_kept = 0
+        self._tables_read = self._rows_read = self._rows_kept = self._infants_kept = 0
         self.plans: list[Plan] = []
         self.joined_plans: list[Plan] = []
         self.left_out: list[str] = []
@@ -136,6 +136,7 @@ class Reader:
             check_table([plan, *self.joined_plans], options)
             if not self.plans or self.plans[-1].table.header != table.header:
                 self._note(plan, self.plans)
+            self._tables_read += 1
             yield from self._deaths(plan, join)
         self._check_not_empty()
         if join:
@@ -213,6 +214,8 @@ class Reader:
 
     def _report(self) -> None:
         module = self._options.module
+        if self._tables_read > 1:
+            log.info(f"Read {self._rows_read:,} rows from {self._tables_read:,} tables.")
         if self.left_out:
             log.warning("Not read as deaths: %s.", listing(self.left_out))
         if self._rows_kept < self._rows_read:

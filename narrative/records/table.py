@@ -74,7 +74,7 @@ class Table:
 
     def bad_cell(self, line: int, places: Sequence[int], expected: ValueError) -> InputError:
         """Say where a cell is and what belongs there. What it holds may be private."""
-        columns = " with ".join(self.column_name(place) for place in places)
+        columns = " or ".join(self.column_name(place) for place in places)
         fault = f"{self.name}, {self.unit} {line}: the cell in column {columns} is not {expected}."
         if isinstance(expected, UnsafeCellError):
             return InputError(fault)

@@ -46,22 +46,26 @@ class Text:
         self._at_start = True
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.read, "")
+        while line := self._stream.readline(limits.ROW_CHARACTERS):
+            yield self._checked(line, len(line))
 
     def read(self, characters: int = 0) -> str:
         """That many characters, and on to the end of the line."""
-        start = self._stream.read(min(characters, limits.ROW_CHARACTERS)) if characters else ""
+        start = self._stream.read(min(characters, limits.ROW_CHARACTERS))
         rest = self._stream.readline(limits.ROW_CHARACTERS)
         begun = len(start) - 1 - max(start.rfind("\n"), start.rfind("\r"))
-        if begun + len(rest) >= limits.ROW_CHARACTERS:
+        return self._checked(start + rest, begun + len(rest))
+
+    def _checked(self, text: str, last_line_length: int) -> str:
+        if last_line_length >= limits.ROW_CHARACTERS:
             raise InputError(
                 f"{self._name} has a line of {limits.ROW_CHARACTERS:,} characters or more, which "
                 "is the limit. Check that the file is a table with one death on each row."
             )
         if self._at_start:
             self._at_start = False
-            return (start + rest).removeprefix("\ufeff")
-        return start + rest
+            return text.removeprefix("\ufeff")
+        return text
 
 
 @contextmanager

@@ -40,8 +40,10 @@ def death(options=None, **cells):
         ({"age_years": 1.5, "age_months": 18}, 1.5),
         ({"age": 0.67, "age_months": 8}, 8 / 12),
         ({"age_years": 8, "age_months": 96, "age_days": 2922}, 8),
-        ({"age_years": 1, "age_months": 12, "age_days": 365}, 365 * DAY),
-        ({"age_years": 0, "age_months": 1, "age_days": 30}, 30 * DAY),
+        ({"age_years": 1, "age_months": 12, "age_days": 365}, 1),
+        ({"age_years": 5, "age_months": 60, "age_days": 1826}, 5),
+        ({"dob": "2017-01-01", "dod": "2022-01-01"}, 5),
+        ({"age_years": 0, "age_months": 1, "age_days": 30}, 1 / 12),
         ({"age_years": 0, "age_months": 2, "age_days": 10}, 2 / 12 + 10 * DAY),
         ({"age_years": 0, "age_months": 0, "age_days": 45}, 45 * DAY),
         ({"age_years": 0, "age_months": 0, "age_days": 0}, 0),
@@ -96,7 +98,7 @@ def test_inexact_ages(cells, infant, module):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        ({"age_years": 3, "age_months": 20}, "'age_years' with 'age_months'.*neither add up"),
+        ({"age_years": 3, "age_months": 20}, "'age_years' or 'age_months'.*neither add up"),
         ({"age": 3, "age_unit": 2}, "unit in words"),
         ({"age_group": 2}, "'age_group' is not an age group"),
         ({"q5_age": 0}, "may hold it: q5_age.*`age` option"),

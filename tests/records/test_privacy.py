@@ -50,3 +50,11 @@ def test_from_export_to_every_output(cli, tmp_path, monkeypatch):
         path.relative_to(out).parts[0] for path, data in contents(out) if b"zorblat" in data.lower()
     }
     assert naming == {"pages"}
+
+
+def test_an_unforeseen_error_does_not_show_the_value_that_caused_it(cli, monkeypatch):
+    monkeypatch.setattr("narrative.jobs.check.check", lambda *_: float("Zorblatt"))
+    assert cli("check", "a.csv") == (
+        1,
+        "Error: ValueError. Run again with --debug to see where it failed.\n",
+    )

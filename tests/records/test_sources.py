@@ -24,6 +24,7 @@ def table(name):
 
 
 def test_a_folder_is_read_at_any_depth_and_what_is_left_is_named(text, tmp_path, caplog):
+    caplog.set_level("INFO")
     text(table("a"), "a.csv")
     text(table("b").replace(",", "\t"), "b.txt")
     text(table("c"), "c/deep/c.csv")
@@ -40,6 +41,7 @@ def test_a_folder_is_read_at_any_depth_and_what_is_left_is_named(text, tmp_path,
     text("", "media/Maria.m4a")
     assert list(read(tmp_path).ids) == list("abcdef")
     assert count_rows(tmp_path) == 6
+    assert "Read 6 rows from 6 tables" in caplog.text
     for name in ("README.txt", "earlier.csv", "model (results)", "1 .m4a files"):
         assert name in caplog.text
     assert "Maria" not in caplog.text
@@ -79,6 +81,7 @@ def test_a_second_sheet_of_deaths_with_fewer_columns(tmp_path, caplog):
     [
         ("(number),M/F,years,(free text)\n", "", "line 2 (units)"),
         (",,[yrs],\n", "", "line 2 (units)"),
+        (",,-,\n", "", "line 2 (units)"),
         ("Record ID,Gender,Age in years,Narrative text\n", "", "line 2 (units)"),
         ("", "Total,,30,\n", "line 3 (totals)"),
         ("", ",mean:,30.5,\n", "line 3 (totals)"),
