@@ -18,7 +18,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_AGE = _words("age ages aged old âge edad idade umri umur usia")
+_AGE = _words("age ages aged old âge edad idade umri umur usia alter leeftijd età возраст العمر")
 _OF_THE_DEAD = _words(
     "in at of the s time death died deceased decedent dec patient person completed complete value "
     "number num no calculated calc reported final what was en em kwa wa de du del do da au al ao "

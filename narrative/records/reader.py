@@ -218,6 +218,11 @@ class Reader:
             log.info(f"Read {self._rows_read:,} rows from {self._tables_read:,} tables.")
         if self.left_out:
             log.warning("Not read as deaths: %s.", listing(self.left_out))
+        if not module and not any(map(tells_module, (*self.plans, *self.joined_plans))):
+            log.warning(
+                "No age was found, so a model with several modules takes every death for an "
+                f"adult's. If a column holds the age, name it with {option('age')}."
+            )
         if self._rows_kept < self._rows_read:
             log.info(f"Kept the {self._rows_kept:,} {module} deaths of {self._rows_read:,}.")
         if self._infants_kept:

@@ -132,3 +132,10 @@ def test_a_joined_file_can_tell_an_infants_age():
     records = read(main, join=other)
     np.testing.assert_equal(records.ages, [0.5, np.nan, np.nan])
     assert list(records.infants) == [False, True, True]
+
+
+def test_a_table_without_any_age_is_pointed_out(caplog):
+    read(pd.DataFrame({"narrative": ["fever"], "age": [3]}))
+    assert "No age was found" not in caplog.text
+    read(pd.DataFrame({"narrative": ["fever"], "q5": [3]}))
+    assert "No age was found" in caplog.text
