@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from narrative.records.forms.by_contents import retyped
+from narrative.records.forms.questionnaire import PHMRC_ODK
 from narrative.records.names import key
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, Strings
@@ -124,7 +126,10 @@ class ItemRules:
 
     def _read(self, records: Records, kind: str, names: Iterable[str]) -> Any:
         """The named columns of one kind, missing where the table lacks them."""
-        table, wanted = getattr(records, kind), list(map(key, names))
+        wanted = list(map(key, names))
+        if records.layout == PHMRC_ODK and kind != "choices":
+            records = retyped(records, kind, set(wanted))
+        table = getattr(records, kind)
         places = {key(name): place for place, name in enumerate(table.columns)}
         absent = {name for name in wanted if name not in places}
         if absent:

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from narrative.features.items import ItemRules
 from narrative.records.asked import answers_as_asked
 from narrative.records.forms.release import as_release
 from narrative.records.reader import read
@@ -83,3 +84,9 @@ def test_the_date_of_death_is_put_together():
     dates = [{"gen_5_3a": 2016, "gen_5_3b": 2, "gen_5_3c": day} for day in (9, 99)]
     found = read(export_of("phmrc-shortened", *dates)).interview["date_of_death"]
     assert (found[0], pd.isna(found[1])) == (pd.Timestamp("2016-02-09"), True)
+
+
+def test_a_stored_model_that_took_a_choice_for_yes_or_no_still_reads_it():
+    records = read(export_of("phmrc-shortened", *({"adult_5_2": code} for code in (1, 3, ""))))
+    items = ItemRules.of_names(["adult_5_2"]).items(records)
+    np.testing.assert_equal(items[:, 0], [1, np.nan, np.nan])

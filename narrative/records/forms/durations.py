@@ -37,10 +37,9 @@ class Cells(NamedTuple):
 def add_up(form: Questionnaire, name: str, columns: Mapping[str, Cells]) -> tuple[Cells, Strings]:
     """The total `name` in its own unit, and in words as it was given, such as "3 months".
 
-    `columns` holds those of its parts that the export has. The form's own calculation is used
-    only where they are empty: it takes 99 ("don't know") hours for 4 days, and versions 1.5 and
-    1.5.1 give five durations in months. Version 1.4.1 asks for no unit, and where it has several
-    amounts the longest is taken.
+    `columns` holds those of its parts that the export has. The form's own calculation stands,
+    unless it went wrong on a "don't know": it takes 99 hours for 4 days. Version 1.4.1 asks for no
+    unit, and where it has several amounts the longest is taken.
     """
     total, size = form[name], len(next(iter(columns.values())).values)
     chosen, unknown = np.full(size, _NO_UNIT), np.zeros(size, np.int8)
@@ -62,8 +61,9 @@ def add_up(form: Questionnaire, name: str, columns: Mapping[str, Cells]) -> tupl
         unit = np.full(size, _UNITS.index(part.unit)) if part.unit else chosen
         applies = (chosen == _NO_UNIT) | (chosen == unit)
         value = amount * per_unit[unit]
-        longer = applies & ~np.isnan(value) & ~(value <= values)
-        values[longer], amounts[longer], units[longer] = value[longer], amount[longer], unit[longer]
+        longer = (chosen == _NO_UNIT) & (value > values)
+        taken = applies & ~np.isnan(value) & (np.isnan(values) | longer)
+        values[taken], amounts[taken], units[taken] = value[taken], amount[taken], unit[taken]
         unknown = np.where(applies & (unknown == 0), reasons, unknown)
 
     unknown[values > 0] = 0
@@ -72,7 +72,7 @@ def add_up(form: Questionnaire, name: str, columns: Mapping[str, Cells]) -> tupl
         alone = np.isnan(values)
         amounts[alone], units[alone] = calculated[alone], _UNITS.index(total.unit)
         unknown = np.where(alone & (unknown == 0), reasons, unknown)
-        values = np.where(alone, calculated, values)
+        values = np.where(np.isnan(calculated), values, calculated)
     values[unknown != 0] = amounts[unknown != 0] = np.nan
     return Cells(values, unknown), _in_words(amounts, units)
 

@@ -126,7 +126,7 @@ def test_what_a_country_adds_is_unanswered_and_reported(caplog):
         (
             "who2016-v151",
             {"Id10266_units": "days", "Id10266_a": 15, "Id10266": 0.5},
-            "Id10266",
+            "Id10266_days",
             15,
             "15 days",
         ),
