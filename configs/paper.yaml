@@ -2,7 +2,8 @@
 folds: 5
 corpus: false
 learners: [lstm, cnn, dense]
-text: {spelling: textblob, lemmas: wordnet, stopwords: nltk, negations: false, max_tokens: 250}
+text: {spelling: textblob, lemmas: wordnet, stopwords: nltk, negations: false, context: false,
+  quantities: false, glossaries: false, max_tokens: 250}
 vectors: {dimensions: 128, window: 5, shrinkage: 0}
 network:
   architecture: paper

@@ -67,11 +67,13 @@ def _fit_text(
     narratives = {text for records in modules.values() for text in records.narratives} - {""}
     if not (source or (narratives and any(kind.reads_text for kind in kinds))):
         return None, None
+    written: set[str] = set()
     if settings.uses_corpus and not source:
         for records in modules.values():
-            narratives.update(written_deaths(causes_of(records), records).narratives)
-    texts = sorted(narratives)
-    vocabulary = Vocabulary.fit(texts, settings.text, source.vocabulary if source else None)
+            written.update(written_deaths(causes_of(records), records).narratives)
+    texts = sorted(narratives | written)
+    base, glossary = source.vocabulary if source else None, next(iter(modules.values())).glossary
+    vocabulary = Vocabulary.fit(narratives, settings.text, base, glossary, written)
     if source and source.vectors is not None:
         return vocabulary, extend_vectors(source.vectors, len(vocabulary.words), settings.seed)
     if not (texts and any(kind.needs_vectors for kind in kinds)):

@@ -10,8 +10,8 @@ import numpy as np
 from narrative.explain.answers import AnswerVariants, given_answers
 from narrative.explain.explanation import Answer, Explanation, Fit, Word
 from narrative.explain.surrogate import Surrogate, fit_surrogate
-from narrative.explain.variants import WordVariants
 from narrative.explain.verdicts import Opinions, ScoredDeaths, check_explainable, chunks
+from narrative.explain.words import WordVariants, glossed, set_aside_in
 from narrative.features.inputs import Inputs
 from narrative.features.provenance import questions_behind
 from narrative.model.model import Model
@@ -20,6 +20,8 @@ from narrative.records.names import key
 from narrative.records.records import Records
 from narrative.runtime.arrays import Flags, Floats
 from narrative.runtime.parallel import SERIAL, Compute, run_tasks
+from narrative.text.background import Background
+from narrative.text.reading import ReadText
 
 CHUNK = 25  # deaths in one task
 MOST_ANSWERS = 20
@@ -57,30 +59,48 @@ def explain_chunk(model: Model, records: Records, seed: int) -> list[Explanation
     deaths, found = ScoredDeaths(model, records), {}
     for routed in model.by_submodel(records, deaths.routes):
         submodel, inputs = routed.submodel, routed.submodel.encode(routed.records)
+        vocabulary, background = submodel.encoder.vocabulary, Background.of(routed.records)
         for place, row in deaths.places_in(routed):
             # Scored alone, since the last digits of a matrix product depend on the batch.
             opinions = Opinions(submodel, inputs.take(np.array([place])))
-            found[row] = verdict = deaths.verdict(row, opinions, 0)
+            verdict, text = deaths.verdict(row, opinions, 0), inputs.narratives[place]
+            read = (
+                vocabulary.trace(text, background.take(np.array([place]))) if vocabulary else None
+            )
+            evidence = _reading(text, read) if read else {}
             if verdict.coded:
                 leaders = [rank.cause for rank in verdict.top if rank.cause in submodel.causes]
                 columns = [submodel.causes.index(cause) for cause in leaders[:2]]
                 death = _Case(submodel, opinions.inputs, columns, seed)
-                evidence = _words(death) | _answers(death, routed.records, place)
-                found[row] = verdict.model_copy(update=evidence)
+                evidence |= _words(death, read) | _answers(death, routed.records, place)
+            found[row] = verdict.model_copy(update=evidence)
     return [found[row] for row in range(len(records))]
 
 
-def _words(death: _Case) -> dict[str, object]:
+def _reading(text: str, read: ReadText) -> dict[str, object]:
+    """How the narrative was read, which also shows why a death has no cause."""
+    languages, english = glossed(read)
+    return {"set_aside": set_aside_in(text, read), "languages": languages, "english": english}
+
+
+def _words(death: _Case, read: ReadText | None) -> dict[str, object]:
     submodel, vocabulary = death.submodel, death.submodel.encoder.vocabulary
     rescore = submodel.rescorer(death.inputs, "narrative")
-    if not (rescore and vocabulary):
+    if not (rescore and vocabulary and read):
         return {}
-    variants = WordVariants(death.inputs, vocabulary, submodel.reads_original(death.inputs))
+    variants = WordVariants(death.inputs, vocabulary, read, submodel.reads_original(death.inputs))
     if not len(variants):
         return {}
     surrogate = _weigh(death, variants, rescore)
     words = [
-        Word(word=phrase.written, term=phrase.term, role=phrase.role, spans=phrase.spans, **weights)
+        Word(
+            word=phrase.written,
+            term=phrase.term,
+            role=phrase.role,
+            language=phrase.language,
+            spans=phrase.spans,
+            **weights,
+        )
         for number, weights in _by_weight(surrogate)
         if (phrase := variants.phrases[number]).spans
     ]

@@ -18,6 +18,17 @@ Span = tuple[int, int]  # start and end in the narrative, in Unicode code points
 Role = Literal["plain", "negated", "negation"]  # "fever", "no fever", "no"
 
 
+REASONS = {
+    "someone_else": "About someone else",
+    "long_past": "Long past, or recovered from",
+    "ruled_out": "Ruled out",
+    "journey": "The journey to care",
+    "figure_of_speech": "A figure of speech",
+    "interview": "About the interview",
+    "uninformative": "Tells nothing about the cause",
+}
+
+
 class _Data(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -42,7 +53,20 @@ class Word(Evidence):
     word: str  # as written in the narrative, with its negation if it has one
     term: str  # as the model reads it, corrected and lemmatised; for a negation, its first phrase
     role: Role = "plain"
+    language: str = ""  # the code of the glossary that gave `term`, or "site"; "" for English
     spans: list[Span]  # where to mark it; a negation and its words are marked together
+
+
+class SetAside(_Data):
+    """A stretch of the narrative that the model did not take as evidence."""
+
+    text: str
+    span: Span
+    reason: str  # a key of REASONS
+
+    @property
+    def why(self) -> str:
+        return REASONS[self.reason]
 
 
 class Answer(Evidence):
@@ -78,6 +102,7 @@ class Passage(NamedTuple):
     text: str
     word: Word | None = None
     strong: bool = False
+    aside: SetAside | None = None
 
 
 class Explanation(_Data):
@@ -92,6 +117,9 @@ class Explanation(_Data):
     sex: str = ""
     age: float | None = None
     narrative: str = ""
+    set_aside: list[SetAside] = []  # in the narrative's order
+    languages: list[str] = []  # the codes of the glossaries that were used, or "site"
+    english: str = ""  # the narrative word for word, if any of it was glossed
     word_fit: Fit | None = None
     answer_fit: Fit | None = None
     votes: list[Vote] = []
@@ -133,7 +161,7 @@ class Explanation(_Data):
         )
 
     def passages(self) -> list[Passage]:
-        """The whole narrative in order, cut at the words that are worth marking."""
+        """The whole narrative in order, cut at the words that are worth marking or set aside."""
         largest = max([_LEAST_SCALE, *(abs(word.weight) for word in self.words[:1])])
         marked = (w for w in self.words if abs(w.weight) >= _FAINT * largest)
         places = sorted(
@@ -145,8 +173,20 @@ class Explanation(_Data):
             spans, words = zip(*group, strict=True)
             end, strong = max(spans)[1], abs(words[0].weight) >= _STRONG * largest
             passages += [
-                Passage(self.narrative[done:start]),
+                *self._between(done, start),
                 Passage(self.narrative[max(start, done) : end], words[0], strong),
             ]
             done = max(done, end)
-        return [passage for passage in [*passages, Passage(self.narrative[done:])] if passage.text]
+        passages += self._between(done, len(self.narrative))
+        return [passage for passage in passages if passage.text]
+
+    def _between(self, start: int, end: int) -> list[Passage]:
+        """The text between two marked words, cut at what is set aside."""
+        passages = []
+        for aside in self.set_aside:
+            first, last = max(aside.span[0], start), min(aside.span[1], end)
+            if first < last:
+                passages.append(Passage(self.narrative[start:first]))
+                passages.append(Passage(self.narrative[first:last], aside=aside))
+                start = last
+        return [*passages, Passage(self.narrative[start:end])]

@@ -12,6 +12,7 @@ from narrative.features.findings import findings_of
 from narrative.features.inputs import AGE_KNOTS, Inputs, encode_profile
 from narrative.features.items import ItemRules
 from narrative.records.records import Records
+from narrative.text.background import Background
 from narrative.text.vocabulary import Vocabulary
 
 
@@ -61,12 +62,17 @@ class Encoder:
     def _narratives(self, records: Records) -> dict[str, Any]:
         if self.vocabulary is None:
             return {}
-        tokens = self.vocabulary.encode(records.narratives)
+        background = Background.of(records)
+        tokens = self.vocabulary.encode(records.narratives, background)
         if self.word_count < len(self.vocabulary.words):
             tokens = tokens.keep(tokens.ids < self.word_count)
         informative = self.vocabulary.informative(tokens)
         unread = np.zeros(len(records), dtype=bool)
-        unread[~informative] = self.vocabulary.unread(records.narratives[~informative])
+        silent = np.flatnonzero(~informative & (records.narratives != ""))
+        if len(silent):
+            unread[silent] = self.vocabulary.unread(
+                records.narratives[silent], background.take(silent)
+            )
         return {"tokens": tokens, "informative": informative, "unread": unread}
 
     def _answers(self, records: Records) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from narrative.records.repeats import SeenRecords
 from narrative.records.sources import Source
 from narrative.runtime.arrays import Strings
 from narrative.runtime.errors import InputError
+from narrative.text.background import Background
 from narrative.text.information import says_nothing
 
 if TYPE_CHECKING:
@@ -96,7 +97,10 @@ def check(data: Source, model: "Model | None" = None, **reading: Any) -> DataChe
     with closing(SeenRecords()) as seen:
         records = records.take(~seen.add(records))
         reused_ids = seen.reused_ids()
-    blank, empty = records.narratives == "", says_nothing(records.narratives)
+    blank, empty = (
+        records.narratives == "",
+        says_nothing(records.narratives, Background.of(records)),
+    )
     texts = pd.Series(records.narratives[~empty], dtype=object).str.casefold()
     labelled, modules = records.causes != "", records.known_modules()
     without_module = np.where(records.infants, "infant", "unknown")
@@ -199,11 +203,13 @@ def _against(model: "Model", records: Records) -> ModelCheck:
     try:
         for _, submodel, _, deaths, _ in model.by_submodel(records):
             if vocabulary := submodel.encoder.vocabulary:
-                for text, copies in Counter(deaths.narratives.tolist()).items():
-                    found = vocabulary.unknown_words([text])
+                texts = deaths.narratives.tolist()
+                by_death = vocabulary.unknown_words(texts, Background.of(deaths))
+                for found in by_death:
+                    unknown.update(found)
+                for found in dict(zip(texts, by_death, strict=True)).values():
                     holders.update(found.keys())
-                    unknown.update({word: count * copies for word, count in found.items()})
-                    words += copies * len(text.split())
+                words += sum(len(text.split()) for text in texts)
             if submodel.encoder.rules:
                 submodel.encode(deaths)
     except InputError as error:

@@ -125,7 +125,8 @@ def _about_model(model: ModelCheck) -> Iterator[Concern]:
         if model.common_unknown:
             text += f" The commonest: {listing(model.common_unknown, 30)}."
         many = model.unknown_share >= _MANY_UNKNOWN_WORDS
-        yield Concern("warning" if many else "note", "unknown_words", text)
+        advice = "Put local terms in a glossary, each with its English." if many else ""
+        yield Concern("warning" if many else "note", "unknown_words", text, advice=advice)
 
 
 def describe(found: DataCheck, every_column: bool = False) -> str:

@@ -144,6 +144,8 @@ class Records:
     def digest(self) -> str:
         """A hash of the contents, which names the data without revealing it."""
         digest = sha256(self.ages.tobytes() + self.infants.tobytes())
+        if self.language or self.glossary:
+            digest.update(repr((self.language, self.glossary)).encode(errors="replace"))
         for name in _TEXTS:
             digest.update("\0".join(getattr(self, name)).encode(errors="replace"))
         for table in (self.answers, self.quantities, self.choices, self.form, self.extra):

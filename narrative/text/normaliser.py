@@ -22,12 +22,13 @@ class Normaliser:
     def unfitted(cls, settings: TextSettings) -> "Normaliser":
         lexicon = Lexicon.of(settings.language)
         if not settings.negations:
-            lexicon = Lexicon(
-                lexicon.stopwords,
-                filler=lexicon.filler,
-                clinical=lexicon.clinical,
-                variants=lexicon.variants,
-            )
+            lexicon = lexicon.without_negations()
+        if not (settings.context and settings.clean):
+            lexicon = replace(lexicon, context={})
+        if not (settings.quantities and settings.clean):
+            lexicon = replace(lexicon, quantities={})
+        if not (settings.glossaries and settings.clean):
+            lexicon = replace(lexicon, glossaries={})
         if settings.stopwords != "builtin":
             nltk = settings.stopwords == "nltk"
             lexicon = replace(lexicon, stopwords=corpora.stopwords() if nltk else frozenset())
@@ -36,34 +37,43 @@ class Normaliser:
 
     @classmethod
     def fit(cls, settings: TextSettings, narratives_with: Mapping[str, int]) -> "Normaliser":
-        """Learn from the number of narratives that hold each word. Rare words are not kept."""
+        """Learn from the number of narratives that hold each common word."""
         plain = cls.unfitted(settings)
-        listed = sorted(plain.lexicon.clinical)
-        counts = sorted(narratives_with.items())  # a set's order would change the stored bytes
-        common = {word: n for word, n in counts if n >= settings.min_narratives}
-        frequencies = {word: narratives_with.get(word, 1) for word in listed} | common
+        common = dict(sorted(narratives_with.items()))  # another order would change the bytes
         if settings.spelling == "symspell":
-            plain = replace(plain, speller=Speller.fit(frequencies, plain._is_word))
-        return replace(plain, forms={word: plain.form(word) for word in sorted(common)})
+            frequencies = dict.fromkeys(sorted(plain.lexicon.clinical), 1) | common
+            plain = replace(plain, speller=Speller.fit(frequencies, plain.is_word))
+        forms = {word: plain.form(word) for word in common}
+        lexicon = plain.lexicon
+        if lexicon.context:
+            local = {form for form in forms.values() if not plain.is_word(form)}
+            lexicon = replace(lexicon, local=frozenset(local))
+        return replace(plain, lexicon=lexicon, forms=forms)
 
     def form(self, word: str) -> str:
         if word in self.forms:
             return self.forms[word]
         if self.settings.spelling == "textblob":
             word = corpora.correct(word)
-        elif self.speller.frequencies and not self._is_word(word):
+        elif self.speller.frequencies and not self.is_word(word):
             word = self.speller.correct(word)
-        if len(word) > 2 and not self._is_listed(word):
+        if len(word) > 2 and not self.is_listed(word):
             word = self._lemma(word)
         return self.lexicon.variants.get(word, word)
 
-    def _is_listed(self, word: str) -> bool:
+    def is_listed(self, word: str) -> bool:
         lists = self.lexicon
         groups = lists.clinical, lists.variants, lists.stopwords, lists.negations, lists.breaks
         return any(word in group for group in groups)
 
-    def _is_word(self, word: str) -> bool:
-        return self._is_listed(word) or self._simplemma("is_known", word)
+    def is_word(self, word: str) -> bool:
+        return self.is_listed(word) or self._simplemma("is_known", word)
+
+    def root(self, form: str) -> str:
+        """The lemma under which the rules list a form, whichever lemmas the model reads."""
+        if self.settings.lemmas == "simplemma" or self.is_listed(form):
+            return form
+        return str(self._simplemma("lemmatize", form)).lower()
 
     def _lemma(self, word: str) -> str:
         if self.settings.lemmas == "wordnet":

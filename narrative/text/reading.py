@@ -1,118 +1,124 @@
-"""Narratives to streams of word codes, with negations resolved."""
+"""Narratives to streams of word codes: language, negation, quantities, then context."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from threading import Lock
 
 import numpy as np
 
-from narrative.runtime.arrays import Ints
-from narrative.text.cleaning import COMMA, STOP, pieces
+from narrative.records.glossary import Terms
+from narrative.runtime.arrays import Flags, Ints
+from narrative.text import negation
+from narrative.text.amounts import find_amounts
+from narrative.text.background import Background
+from narrative.text.context.reasons import Reason
+from narrative.text.context.rules import set_aside
+from narrative.text.kinds import Kind
+from narrative.text.layout import Layout
 from narrative.text.normaliser import Normaliser
+from narrative.text.quantities import Quantity, find_quantities
 from narrative.text.sequences import Sequences
+from narrative.text.stream import Stream
+from narrative.text.symbols import Symbols
+from narrative.text.translation import Translator
 
-# A content word's code is positive, or UNKNOWN. The other codes say what a word does.
-UNKNOWN, SKIP, BREAK, PUNCTUATION, NEGATION, ALTERNATIVE, NEGATIVE = range(0, -7, -1)
-_COMMA, _FOR = -7, -8  # their neighbours decide what these do
-NEGATED_WORDS = 2  # "no chest pain"
-_LOOKAHEAD = 16
-_LONGEST_LIST = 7
 _CACHED_CHUNKS = 200_000
 
 
-class Reader(dict[str, tuple[int, ...]]):
-    """Codes for each run of non-blank characters, worked out once and remembered."""
+@dataclass(frozen=True)
+class ReadText:
+    """Narratives as they were read. The arrays have one row for each word of `stream`."""
 
-    def __init__(self, normaliser: Normaliser, code_of: Callable[[str], int]) -> None:
-        self.normaliser, self.code_of = normaliser, code_of
-        self.absorbers: set[int] = set()
-        lists = normaliser.lexicon
-        self.roles = (
-            dict.fromkeys(lists.stopwords, SKIP)
-            | dict.fromkeys(lists.breaks, BREAK)
-            | dict.fromkeys(lists.alternatives, ALTERNATIVE)
-            | dict.fromkeys(lists.negations, NEGATION)
-            | dict.fromkeys(lists.negatives, NEGATIVE)
-            | dict.fromkeys(lists.negative_links, _FOR)
-            | {STOP: PUNCTUATION, COMMA: _COMMA}
-        )
+    stream: Stream
+    symbols: Symbols
+    codes: Sequences  # a word that is set aside has the code BREAK
+    governors: Ints  # the position of the negation that governs each word, or -1
+    reasons: np.ndarray  # why each word is set aside, as a `Reason`
+    unread: Flags  # for each narrative: whether it is in a language that cannot be read
+    languages: list[str]  # of each glossary's number in the stream's origins
 
-    def __missing__(self, chunk: str) -> tuple[int, ...]:
-        found = [word for word, _, _ in pieces(chunk, self.normaliser.settings.clean)]
-        if found == [chunk]:
-            codes: tuple[int, ...] = (self._code(chunk),)
-        else:  # "Fever," reuses the work done for "fever"
-            codes = tuple(self._word(word) for word in found)
-        if len(self) >= _CACHED_CHUNKS:
-            self.clear()
-        self[chunk] = codes
-        return codes
-
-    def _word(self, word: str) -> int:
-        known = self.get(word, ())
-        return known[0] if len(known) == 1 and word.isalpha() else self._code(word)
-
-    def _code(self, word: str) -> int:
-        form = word if word in self.roles else self.normaliser.form(word)
-        if form in self.roles:
-            return self.roles[form]
-        code = self.code_of(form)
-        if form not in self.normaliser.lexicon.absorbers:
-            return code
-        self.absorbers |= {code} - {UNKNOWN}
-        return code or BREAK
-
-    def codes(self, texts: Iterable[str]) -> Sequences:
-        find, flatten = self.__getitem__, chain.from_iterable
-        codes = Sequences.of([list(flatten(map(find, text.split()))) for text in texts])
-        _settle(codes)
-        return codes
-
-    def spans(self, text: str) -> Iterator[tuple[str, int, int]]:
-        """The word and offsets of each of `codes([text])`."""
-        for chunk in re.finditer(r"\S+", text):
-            for word, start, end in pieces(chunk[0], self.normaliser.settings.clean):
-                yield word, chunk.start() + start, chunk.start() + end
-
-    def negators(self, codes: Sequences) -> Ints:
-        """For each code, the position of the negation that governs it, or -1."""
-        governed, absorbers = np.full(len(codes.ids), -1), np.array([*self.absorbers])
-        for kind, direction in ((NEGATIVE, -1), (NEGATION, 1)):
-            cues = np.flatnonzero(codes.ids == kind)
-            left = np.full(len(cues), NEGATED_WORDS)
-            for step in range(direction, direction * _LOOKAHEAD, direction):
-                if not len(cues):
-                    break
-                code = _beside(codes, cues, step)
-                is_word = code >= UNKNOWN
-                hit = is_word & (left > 0)
-                governed[cues[hit] + step] = cues[hit]
-                going = hit & (code[:, None] != absorbers).all(axis=1)
-                going |= (code == SKIP) | (code == ALTERNATIVE)
-                left = np.where(code == ALTERNATIVE, NEGATED_WORDS, left - is_word)
-                cues, left = cues[going], left[going]
-        return governed
+    @property
+    def origins(self) -> np.ndarray:
+        """Each word's offsets and glossary. Only a traced narrative has them."""
+        assert self.stream.origins is not None
+        return self.stream.origins
 
 
-def _beside(codes: Sequences, places: Ints, step: int) -> Ints:
-    """The code `step` away from each place. Beyond its own narrative that is punctuation."""
-    after, there = np.searchsorted(codes.starts, places, side="right"), places + step
-    inside = (codes.starts[after - 1] <= there) & (there < codes.starts[after])
-    return np.where(inside, codes.ids.take(there, mode="clip"), PUNCTUATION)
+class Reader:
+    """Remembers each word that it has met. Threads may share it."""
 
+    def __init__(
+        self,
+        normaliser: Normaliser,
+        code_of: Callable[[str], int],
+        language: str = "",
+        glossary: Terms = (),
+    ) -> None:
+        self._normaliser, self._code_of = normaliser, code_of
+        self._language, self._glossary = language, glossary
+        self._lock = Lock()
+        self._forget()
 
-def _settle(codes: Sequences) -> None:
-    """Make "negative for" negate what follows, and a comma in "a, b or c" carry a negation on."""
-    ids = codes.ids
-    negatives = np.flatnonzero(ids == NEGATIVE)
-    ids[negatives[_beside(codes, negatives, 1) == _FOR]] = NEGATION
-    commas, listing = np.flatnonzero(ids == _COMMA), []
-    for step in range(1, _LONGEST_LIST):
-        code = _beside(codes, commas, step)
-        listing.append(commas[code == ALTERNATIVE])
-        commas = commas[(code >= UNKNOWN) | (code == _COMMA)]
-        if not len(commas):
-            break
-    ids[np.concatenate(listing)] = ALTERNATIVE
-    ids[ids == _COMMA] = PUNCTUATION
-    ids[ids == _FOR] = SKIP
+    def _forget(self) -> None:
+        self._symbols = Symbols(self._normaliser, self._code_of)
+        self._translator = Translator(self._symbols, self._language, self._glossary)
+
+    def read(self, texts: Sequence[str], background: Background) -> ReadText:
+        with self._lock:
+            if self._symbols.size > _CACHED_CHUNKS:
+                self._forget()
+            return self._read(self._symbols.stream(texts), background)
+
+    def trace(self, text: str, background: Background) -> ReadText:
+        """Read one narrative, and keep the offsets of its words."""
+        with self._lock:
+            return self._read(self._symbols.traced_stream(text), background)
+
+    def _read(self, stream: Stream, background: Background) -> ReadText:
+        symbols, lexicon = self._symbols, self._normaliser.lexicon
+        stream, unread = self._translator.translate(stream)
+        codes = symbols.codes[stream.ids]
+        negation.settle(codes)
+        governors = negation.governors(codes, symbols.absorbers)
+        reasons = np.zeros(len(codes), dtype=np.int8)
+        quantities: list[Quantity] = []
+        if lexicon.context or lexicon.quantities:
+            layout = Layout(stream, symbols, governors >= 0, background)
+            amounts = find_amounts(layout, lexicon.quantities.get("units", {}))
+            if lexicon.quantities:
+                quantities = find_quantities(layout, amounts, lexicon.quantities)
+            if lexicon.context:
+                telling = [found.ends - 1 for found in quantities if found.telling]
+                places = np.concatenate([np.zeros(0, dtype=np.int64), *telling])
+                reasons = set_aside(layout, amounts, places, lexicon.context)
+                codes[layout.places(Kind.FORMULA).at] = negation.SKIP
+                aside = (reasons != Reason.NONE.value) & (codes != negation.PUNCTUATION)
+                codes[aside] = negation.BREAK
+        if quantities:
+            stream, codes, reasons = self._with_quantities(stream, codes, reasons, quantities)
+        if lexicon.context or quantities:
+            governors = negation.governors(codes, symbols.absorbers)
+        read = Sequences(codes, stream.starts)
+        languages = self._translator.languages
+        return ReadText(stream, symbols, read, governors, reasons, unread, languages)
+
+    def _with_quantities(
+        self, stream: Stream, codes: Ints, reasons: np.ndarray, quantities: list[Quantity]
+    ) -> tuple[Stream, Ints, np.ndarray]:
+        """Put each quantity's token after its words, unless they are set aside."""
+        starts = np.concatenate([found.starts for found in quantities])
+        ends = np.concatenate([found.ends for found in quantities])
+        terms = [self._symbols.term(found.term) for found in quantities]
+        ids = np.repeat(terms, [len(found.ends) for found in quantities])
+        kept = np.flatnonzero(reasons[ends - 1] == Reason.NONE.value)
+        kept = kept[np.argsort(ends[kept], kind="stable")]
+        starts, ends, ids = starts[kept], ends[kept], ids[kept]
+        origins = stream.origins
+        if origins is not None:
+            added = origins[ends - 1]
+            added["start"] = origins["start"][starts]
+            origins = np.insert(origins, ends, added)
+        moved = stream.starts + ends.searchsorted(stream.starts)
+        stream = Stream(np.insert(stream.ids, ends, ids), moved, origins)
+        codes = np.insert(codes, ends, self._symbols.codes[ids])
+        return stream, codes, np.insert(reasons, ends, Reason.NONE.value)

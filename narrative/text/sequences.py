@@ -26,6 +26,11 @@ class Sequences:
     def from_lengths(cls, ids: Ints, lengths: Ints) -> "Sequences":
         return cls(ids, np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64))
 
+    @classmethod
+    def concat(cls, parts: Sequence["Sequences"]) -> "Sequences":
+        ids = np.concatenate([part.ids for part in parts])
+        return cls.from_lengths(ids, np.concatenate([part.lengths for part in parts]))
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 
@@ -46,11 +51,12 @@ class Sequences:
 
     def keep(self, tokens: Flags) -> "Sequences":
         """The same narratives with only the flagged tokens."""
-        return self.from_lengths(self.ids[tokens], self.count(tokens))
+        kept = np.flatnonzero(tokens)
+        return Sequences(self.ids[kept], kept.searchsorted(self.starts))
 
     def count(self, tokens: Flags) -> Ints:
         """How many flagged tokens each narrative has."""
-        return np.diff(np.concatenate([[0], np.cumsum(tokens)])[self.starts])
+        return np.diff(np.flatnonzero(tokens).searchsorted(self.starts))
 
     def counts(self, size: int) -> Any:
         """A sparse matrix of narratives by IDs."""

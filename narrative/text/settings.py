@@ -17,9 +17,12 @@ class TextSettings(Section):
     lemmas: Annotated[Literal["simplemma", "wordnet", "off"], _OFF] = "simplemma"
     stopwords: Annotated[Literal["builtin", "nltk", "off"], _OFF] = "builtin"
     negations: bool = True
+    context: bool = True
+    quantities: bool = True
+    glossaries: bool = True
     protected: tuple[str, ...] = ()
     min_narratives: PositiveInt = 5
-    max_tokens: PositiveInt = 1000
+    max_tokens: PositiveInt | None = None
 
 
 class VectorSettings(Section):

@@ -1,24 +1,34 @@
 """The words that a model knows, and narratives as their IDs."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from narrative.records.glossary import Terms
 from narrative.runtime.arrays import Flags, Ints
+from narrative.text.background import Background
 from narrative.text.cleaning import pieces
+from narrative.text.glossary import english_words
 from narrative.text.lexicon import Lexicon
+from narrative.text.negation import PUNCTUATION, UNKNOWN
 from narrative.text.normaliser import Normaliser
-from narrative.text.reading import PUNCTUATION, UNKNOWN, Reader
+from narrative.text.quantities import quantity_terms
+from narrative.text.reading import Reader, ReadText
 from narrative.text.sequences import Sequences
 from narrative.text.settings import TextSettings
 from narrative.text.spelling import Speller
+from narrative.text.symbols import IN_DICTIONARY
 
 NEGATED = "no "
 _RESERVED = ("<padding>", "no <word>")
 _OTHER_NEGATED = 1
+MIN_WRITTEN = 3  # model-written narratives that must hold a word
+_BLOCK = 2000  # narratives read at once: their arrays stay in the processor's cache
+# A vocabulary without glossaries tells another language by these shares.
 FOREIGN_FROM_WORDS = 6
 FOREIGN_SHARE = 0.6  # with more unknown words than this, the few known ones are coincidences,
 GRAMMAR_SHARE = 0.25  # unless this many are the language's stopwords and negations
@@ -33,51 +43,69 @@ class Token(NamedTuple):
 
 
 class Vocabulary:
-    def __init__(self, normaliser: Normaliser, words: Sequence[str]) -> None:
+    """Wherever a `Background` is left out, sex and age are unknown and the language is found."""
+
+    def __init__(self, normaliser: Normaliser, words: Sequence[str], glossary: Terms = ()) -> None:
         self.normaliser, self.words = normaliser, tuple(words)
+        self.glossary = glossary  # the site's terms with which it was trained
 
     @classmethod
     def fit(
-        cls, texts: Iterable[str], settings: TextSettings, base: "Vocabulary | None" = None
+        cls,
+        texts: Iterable[str],
+        settings: TextSettings,
+        base: "Vocabulary | None" = None,
+        glossary: Terms = (),
+        written: Iterable[str] = (),
     ) -> "Vocabulary":
         """Keep the words of at least `min_narratives` distinct narratives, so that names stay out.
 
-        With `base`, its words keep their IDs and its way of reading is kept.
+        The listed clinical words and the quantities are kept whether or not a narrative has them.
+        With `base`, its words keep their IDs and its way of reading is kept. `written` are
+        model-written narratives, which are counted apart: they lift no one's name over the limit.
         """
-        distinct = sorted({" ".join(text.split()) for text in texts})
+        sources = [(_distinct(texts), settings.min_narratives), (_distinct(written), MIN_WRITTEN)]
         if base:
-            normaliser = base.normaliser
+            normaliser, glossary = base.normaliser, base.glossary + glossary
         else:
-            normaliser = Normaliser.fit(settings, _narratives_with(distinct, settings.clean))
-        seen: dict[str, int] = {}
-        reader = Reader(normaliser, lambda form: seen.setdefault(form, len(seen) + 1))
-        codes = reader.codes(distinct)
-        keys = codes.ids * 2 + (reader.negators(codes) >= 0)
-        size = 2 * len(seen) + 2
-        pairs = np.unique((codes.owners * size + keys)[codes.ids > 0])
-        negated = np.bincount(pairs % size, minlength=size)[1::2]
-        either = np.bincount(np.unique(pairs // 2) % (size // 2), minlength=size // 2)
-        least, clinical = settings.min_narratives, normaliser.lexicon.clinical
-        words = {word for word, code in seen.items() if either[code] >= least or word in clinical}
-        words |= {NEGATED + word for word in words if negated[seen[word]] >= least}
+            common: Counter[str] = Counter()
+            for distinct, least in sources:
+                counts = _narratives_with(distinct, settings.clean)
+                common.update({word: count for word, count in counts.items() if count >= least})
+            normaliser = Normaliser.fit(settings, common)
+        lexicon = normaliser.lexicon
+        words = {lexicon.variants.get(word, word) for word in lexicon.clinical}
+        for distinct, least in sources:
+            words |= _common_words(distinct, normaliser, glossary, least)
+        words |= quantity_terms(lexicon.quantities)
         known = base.words if base else _RESERVED
-        return cls(normaliser, [*known, *sorted(words.difference(known))])
+        return cls(normaliser, [*known, *sorted(words.difference(known))], glossary)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Vocabulary, (self.normaliser, self.words)
+        return Vocabulary, (self.normaliser, self.words, self.glossary)
 
     @cached_property
     def _ids(self) -> dict[str, int]:
         return {word: number for number, word in enumerate(self.words)}
 
     @cached_property
-    def reader(self) -> Reader:
-        return Reader(self.normaliser, lambda form: self._ids.get(form, UNKNOWN))
+    def _readers(self) -> Callable[[str, Terms], Reader]:
+        ids, normaliser, stored = self._ids, self.normaliser, self.glossary
+
+        @lru_cache(maxsize=4)
+        def reader(language: str, glossary: Terms) -> Reader:
+            return Reader(
+                normaliser, lambda form: ids.get(form, UNKNOWN), language, stored + glossary
+            )
+
+        return reader
 
     @cached_property
     def _negated_ids(self) -> Ints:
         ids = np.array([self._ids.get(NEGATED + word, _OTHER_NEGATED) for word in self.words])
         ids[UNKNOWN] = UNKNOWN
+        quantities = [number for number, word in enumerate(self.words) if " " in word]
+        ids[quantities] = quantities  # "no urine for 2 days" lasted days all the same
         return ids
 
     @cached_property
@@ -87,55 +115,82 @@ class Vocabulary:
         flags[: len(_RESERVED)] = False
         return flags
 
+    def _read(self, texts: Iterable[str], background: Background | None) -> Iterable[ReadText]:
+        texts = list(texts)
+        background = background or Background.unknown(len(texts))
+        reader = self._readers(background.language, background.glossary)
+        for start in range(0, max(len(texts), 1), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            yield reader.read(texts[block], background.take(block))
+
+    def trace(self, text: str, background: Background | None = None) -> ReadText:
+        """One narrative as it is read, with offsets and the reasons for what is set aside."""
+        background = background or Background.unknown(1)
+        return self._readers(background.language, background.glossary).trace(text, background)
+
     def resolve(self, codes: Sequences, governors: Ints) -> Ints:
         """The ID of each code, or 0 where the model does not see it."""
         ids = np.maximum(codes.ids, 0)
-        ids = np.where(governors >= 0, self._negated_ids[ids], ids)
-        ids[np.repeat(self._foreign(codes), codes.lengths)] = 0
-        running = np.concatenate([[0], np.cumsum(ids > 0)])
-        places = running[1:] - np.repeat(running[codes.starts[:-1]], codes.lengths)
-        ids[places > self.normaliser.settings.max_tokens] = 0
+        negated = np.flatnonzero(governors >= 0)
+        ids[negated] = self._negated_ids[ids[negated]]
+        if not self.normaliser.lexicon.glossaries:
+            ids[np.repeat(_foreign(codes), codes.lengths)] = 0
+        if most := self.normaliser.settings.max_tokens:
+            running = np.concatenate([[0], np.cumsum(ids > 0)])
+            places = running[1:] - np.repeat(running[codes.starts[:-1]], codes.lengths)
+            ids[places > most] = 0
         return ids
 
-    def _foreign(self, codes: Sequences) -> Flags:
-        words, unknown = codes.count(codes.ids != PUNCTUATION), codes.count(codes.ids == UNKNOWN)
-        grammar = words - codes.count(codes.ids >= UNKNOWN)
-        strange = (unknown > FOREIGN_SHARE * words) & (grammar < GRAMMAR_SHARE * words)
-        return strange & (words >= FOREIGN_FROM_WORDS)
+    def encode(self, texts: Iterable[str], background: Background | None = None) -> Sequences:
+        blocks = []
+        for read in self._read(texts, background):
+            ids = self.resolve(read.codes, read.governors)
+            blocks.append(Sequences(ids, read.codes.starts).keep(ids > 0))
+        return Sequences.concat(blocks)
 
-    def encode(self, texts: Iterable[str]) -> Sequences:
-        codes = self.reader.codes(texts)
-        ids = self.resolve(codes, self.reader.negators(codes))
-        return Sequences(ids, codes.starts).keep(ids > 0)
-
-    def tokens(self, text: str) -> list[Token]:
+    def tokens(self, text: str, background: Background | None = None) -> list[Token]:
         """What `encode` gives for one narrative, with offsets in the original."""
-        codes = self.reader.codes([text])
-        governors = self.reader.negators(codes)
-        ids, spans = self.resolve(codes, governors), list(self.reader.spans(text))
-        found = []
+        read = self.trace(text, background)
+        ids, found = self.resolve(read.codes, read.governors), []
         for place in np.flatnonzero(ids):
-            (_, start, end), negated = spans[place], bool(governors[place] >= 0)
-            word = NEGATED * negated + self.words[codes.ids[place]]
+            start, end, _ = read.origins[place].tolist()
+            code = read.codes.ids[place]
+            negated = bool(ids[place] != code)
+            word = NEGATED + self.words[code] if negated else self.words[code]
             found.append(Token(int(ids[place]), word, start, end, negated))
         return found
 
     def informative(self, tokens: Sequences) -> Flags:
-        """Whether each narrative has a known word that is more than filler."""
+        """Whether each narrative holds evidence: a known word that is more than filler.
+
+        The rules of context have by then removed every sentence that tells nothing.
+        """
         return tokens.count(self._informative[tokens.ids]) > 0
 
-    def unread(self, texts: Iterable[str]) -> Flags:
-        """Whether each narrative is mostly words that are not in the vocabulary."""
-        codes = self.reader.codes(texts)
-        return codes.count(codes.ids == UNKNOWN) > codes.count(codes.ids > UNKNOWN)
+    def unread(self, texts: Iterable[str], background: Background | None = None) -> Flags:
+        """Whether each narrative is in a language, or in words, that the model does not know."""
+        flags = []
+        for read in self._read(texts, background):
+            codes = read.symbols.codes[read.stream.ids]
+            unknown = codes == UNKNOWN
+            if self.normaliser.lexicon.glossaries:
+                unknown &= read.symbols.english[read.stream.ids] < IN_DICTIONARY
+            mostly = read.codes.count(unknown) > read.codes.count(codes > UNKNOWN)
+            flags.append(read.unread | mostly)
+        return np.concatenate(flags)
 
-    def unknown_words(self, texts: Iterable[str]) -> Counter[str]:
-        found: Counter[str] = Counter()
-        for chunk, count in Counter(chunk for text in texts for chunk in text.split()).items():
-            if UNKNOWN in (codes := self.reader[chunk]):
-                for (word, _, _), code in zip(self.reader.spans(chunk), codes, strict=True):
-                    found[word] += count * (code == UNKNOWN)
-        return +found
+    def unknown_words(
+        self, texts: Iterable[str], background: Background | None = None
+    ) -> list[Counter[str]]:
+        """For each narrative, the written words that are neither known nor glossed."""
+        found: list[Counter[str]] = []
+        glosses = english_words(self.normaliser.lexicon.glossaries.values())
+        for read in self._read(texts, background):
+            written = read.stream.keep(read.symbols.codes[read.stream.ids] == UNKNOWN)
+            words = [read.symbols.words[symbol] for symbol in written.ids.tolist()]
+            bounds = zip(written.starts[:-1], written.starts[1:], strict=True)
+            found += [Counter(w for w in words[a:b] if w not in glosses) for a, b in bounds]
+        return found
 
     def to_json(self) -> dict[str, Any]:
         normaliser = self.normaliser
@@ -145,13 +200,27 @@ class Vocabulary:
             "spelling": normaliser.speller.frequencies,
             "forms": normaliser.forms,
             "words": self.words,
+            "glossary": self.glossary,
         }
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Vocabulary":
         settings, lexicon = TextSettings(**data["settings"]), Lexicon.from_json(data["lexicon"])
         normaliser = Normaliser(settings, lexicon, Speller(data["spelling"]), data["forms"])
-        return cls(normaliser, data["words"])
+        glossary = tuple((term, english) for term, english in data.get("glossary", ()))
+        return cls(normaliser, data["words"], glossary)
+
+
+def _foreign(codes: Sequences) -> Flags:
+    words, unknown = codes.count(codes.ids != PUNCTUATION), codes.count(codes.ids == UNKNOWN)
+    grammar = words - codes.count(codes.ids >= UNKNOWN)
+    strange = (unknown > FOREIGN_SHARE * words) & (grammar < GRAMMAR_SHARE * words)
+    return strange & (words >= FOREIGN_FROM_WORDS)
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    spaced = sorted({" ".join(text.split()) for text in texts})
+    return list({text.casefold(): text for text in spaced}.values())
 
 
 def _narratives_with(texts: Iterable[str], clean: bool) -> Counter[str]:
@@ -163,3 +232,21 @@ def _narratives_with(texts: Iterable[str], clean: bool) -> Counter[str]:
             words_of[chunk] = [word for word, _, _ in pieces(chunk, clean)]
         counts.update({word for chunk in chunks for word in words_of[chunk]})
     return counts
+
+
+def _common_words(
+    texts: list[str], normaliser: Normaliser, glossary: Terms, least: int
+) -> set[str]:
+    """The words, plain or negated, of at least `least` of the texts, in whatever context."""
+    numbers: dict[str, int] = {}
+    plain = replace(normaliser, lexicon=replace(normaliser.lexicon, context={}, quantities={}))
+    reader = Reader(plain, lambda form: numbers.setdefault(form, len(numbers) + 1), "", glossary)
+    read = reader.read(texts, Background.unknown(len(texts)))
+
+    def common(places: Flags) -> list[str]:
+        counts = read.codes.keep(places & (read.codes.ids > UNKNOWN)).counts(len(numbers) + 1)
+        holders = np.bincount(counts.indices, minlength=len(numbers) + 1)
+        return [word for word, number in numbers.items() if holders[number] >= least]
+
+    negated = common(read.governors >= 0)
+    return {*common(np.ones(len(read.governors), dtype=bool)), *(NEGATED + w for w in negated)}

@@ -60,7 +60,7 @@ def test_a_denied_symptom_is_not_weighed_as_the_symptom(model):
     weights = {word.word: word.weight for word in death.words}
     assert "fever" not in weights
     assert np.sign(weights["no"]) == np.sign(denied - affirmed)
-    assert all("fever" not in text or "no fever" in text for text, _, _ in death.passages())
+    assert all("fever" not in text or "no fever" in text for text, *_ in death.passages())
 
 
 def test_an_explanation_does_not_depend_on_the_other_rows(model):

@@ -1,18 +1,22 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from narrative.explain.answers import AnswerVariants
-from narrative.explain.variants import WordVariants
+from narrative.explain.words import WordVariants
 from narrative.features.inputs import Inputs
 from narrative.features.items import ItemRules
 from narrative.model.model import as_records
+from narrative.text.vocabulary import Vocabulary
 
 
-def variants_of(model, text, original=False):
+def variants_of(model, text, original=False, vocabulary=None):
     part = next(iter(model.submodels.values()))
-    return WordVariants(part.encode(as_records([text])), model.vocabulary, original)
+    vocabulary = vocabulary or model.vocabulary
+    read = vocabulary.trace(text)
+    return WordVariants(part.encode(as_records([text])), vocabulary, read, original)
 
 
 @pytest.mark.parametrize(
@@ -23,9 +27,13 @@ def variants_of(model, text, original=False):
     ],
 )
 def test_a_variant_is_what_the_model_reads_in_the_shortened_text(model, text):
-    variants = variants_of(model, text, original=True)
+    # What is set aside is settled once, on the whole text.
+    normaliser = model.vocabulary.normaliser
+    lexicon = replace(normaliser.lexicon, context={})
+    vocabulary = Vocabulary(replace(normaliser, lexicon=lexicon), model.vocabulary.words)
+    variants = variants_of(model, text, original=True, vocabulary=vocabulary)
     inputs = variants.inputs(np.random.default_rng(0).random((50, len(variants))) < 0.7)
-    expected = model.vocabulary.encode(inputs.narratives)
+    expected = vocabulary.encode(inputs.narratives)
     assert len(set(inputs.narratives)) > 20
     assert np.array_equal(inputs.tokens.ids, expected.ids)
     assert np.array_equal(inputs.tokens.starts, expected.starts)
@@ -43,11 +51,11 @@ def test_repeats_share_a_phrase_but_a_negated_word_has_its_own(model):
 
 
 def test_unknown_words_count_only_for_a_learner_that_reads_the_original(model):
-    text = "Se ahogó en el río, river"
-    assert [own.written for own in variants_of(model, "ahogó, river").phrases] == ["river"]
+    text = "He was found zorblat in the river"
+    assert [own.written for own in variants_of(model, "zorblat, river").phrases] == ["river"]
     variants = variants_of(model, text, original=True)
-    kept = np.array([[own.written != "ahogó" for own in variants.phrases]])
-    assert variants.inputs(kept).narratives[0] == re.sub("ahogó", "", text)
+    kept = np.array([[own.written != "zorblat" for own in variants.phrases]])
+    assert variants.inputs(kept).narratives[0] == re.sub("zorblat", "", text)
 
 
 def test_a_question_is_blanked_whole_and_sex_stays():

@@ -13,7 +13,7 @@ def table():
     table.loc[:1, "narrative"] = ""
     table.loc[2:4, "narrative"] = "Thanks for the service."
     table.loc[5:6, "narrative"] = "Fever and cough; nursed by Zorblatt."
-    table.loc[20:39, "narrative"] += " Had dialysis."
+    table.loc[20:39, "narrative"] += " Had kamchape."
     table.loc[7, ["id", "cause"]] = [table.loc[8, "id"], "Rabies"]
     table["site"] = "North"
     return table.assign(
@@ -34,7 +34,7 @@ def test_findings(table, model):
     (file,) = found.files
     assert file.ignored == ["phone", "chapter", "icd10"]
     assert (file.identifiers, file.like_label) == (["phone"], ["chapter", "icd10"])
-    assert "dialysis" in found.model.common_unknown
+    assert "kamchape" in found.model.common_unknown
     assert found.model.unknown_causes == ["Rabies"]
 
 

@@ -33,7 +33,7 @@ def test_a_man_cannot_die_of_a_maternal_cause(model, prior):
 
 
 def test_a_death_with_nothing_to_read_is_undetermined_with_the_reason(model):
-    table = model.predict(["", "The family was taken to hospital.", "उसे बुखार था", "cough"])
+    table = model.predict(["", "The family was taken to hospital.", "তার জ্বর ছিল", "cough"])
     assert table["status"].tolist() == [
         "no_information",
         "no_information",

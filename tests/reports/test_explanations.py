@@ -38,7 +38,7 @@ def test_everything_from_the_data_stays_text(tmp_path):
 def test_a_negation_and_its_words_make_one_mark():
     words = [word("no fever", 7, -0.3, "negated"), word("no fever or cough", 7, 0.1, "negated")]
     passages = death(narrative="He had no fever or cough.", words=words).passages()
-    assert [(text, own and own.weight) for text, own, _ in passages] == [
+    assert [(text, own and own.weight) for text, own, *_ in passages] == [
         ("He had ", None),
         ("no fever or cough", -0.3),
         (".", None),

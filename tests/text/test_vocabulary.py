@@ -46,7 +46,7 @@ def words(text, vocabulary=VOCABULARY):
         ("no fever, cough and diarrhea", ["no fever", "cough", "diarrhea"]),
         ("He did not survive the fire", ["fire"]),
         ("could not stop the fever", ["no stop", "fever"]),
-        ("no known history of TB", ["no tb"]),
+        ("fever with no known history of TB", ["fever", "no tb"]),
         ("denied chest pain", ["no chest", "no pain"]),
         ("Fever. He was HIV-negative with cough", ["fever", "no hiv", "cough"]),
         ("fever, negative for TB", ["fever", "no tb"]),
@@ -75,7 +75,7 @@ def test_a_real_word_is_not_corrected_to_a_known_one():
         ({"stopwords": "off"}, "the fire", ["fire"], ["the", "fire"]),
         ({"clean": False}, "TB;", ["tb"], ["TB;"]),
         ({"negations": False}, "no fever", ["no fever"], ["no", "fever"]),
-        ({"protected": ["feaver"]}, "feaver", ["fever"], []),
+        ({"protected": ["feaver"]}, "feaver", ["fever"], ["feaver"]),
     ],
 )
 def test_each_step_can_be_switched(change, text, with_it, without):
@@ -92,11 +92,12 @@ def test_a_name_in_few_narratives_is_stored_nowhere():
 def test_other_scripts_keep_whole_words():
     hindi = [f"उसे बुखार और खांसी थी {number}" for number in range(5)]
     assert words("बुखार, खांसी।", fit(hindi, language="hi", lemmas="off")) == ["बुखार", "खांसी"]
-    assert VOCABULARY.unread([hindi[0], SENTENCES[0], ""]).tolist() == [True, False, False]
+    bengali = "তার জ্বর এবং কাশি ছিল"
+    assert VOCABULARY.unread([bengali, SENTENCES[0], ""]).tolist() == [True, False, False]
 
 
 def test_chance_matches_in_another_language_are_not_evidence():
-    assert words("la señora tenía tb desde hace muchos años en su pueblo") == []
+    assert words("die Frau hatte seit vielen Jahren TB in ihrem Dorf") == []
 
 
 def test_spanish_has_its_own_negations_and_lemmas():
@@ -125,7 +126,7 @@ def test_filler_says_nothing():
 
 
 def test_unknown_words_are_counted():
-    assert VOCABULARY.unknown_words(["Zebra, fever and zebra"]) == {"zebra": 2}
+    assert VOCABULARY.unknown_words(["Zebra, fever and zebra"]) == [{"zebra": 2}]
 
 
 FRAGMENTS = st.sampled_from(

@@ -19,6 +19,7 @@ from narrative.records.repeats import without_repeats
 from narrative.records.values import text_of
 from narrative.runtime.errors import InputError, listing, option
 from narrative.runtime.parallel import SERIAL, Compute
+from narrative.text.background import Background
 from narrative.text.information import says_nothing
 from narrative.web.review.people import check_names
 from narrative.web.review.queue import plan
@@ -62,7 +63,7 @@ def create_study(
         raise InputError(f"--sample is {sample}, but the queue has only {size} deaths. Lower it.")
 
     certainty, conflict = np.array([(v.certainty, v.conflict) for v in verdicts(model, records)]).T
-    empty = says_nothing(records.narratives) & ~records.answered()
+    empty = says_nothing(records.narratives, Background.of(records)) & ~records.answered()
     rows, sampled = plan(certainty, conflict > 0, empty, size, sample, design.seed)
     reasons = np.select([sampled, conflict[rows] > 0], ["random", "conflict"], "uncertain")
     queue = records.take(rows)

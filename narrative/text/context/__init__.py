@@ -1,0 +1,1 @@
+"""Rules that set aside what is not about this death, each with its reason."""

@@ -1,0 +1,173 @@
+"""Find a glossary's words and phrases in a stream, the longest first."""
+
+from collections import defaultdict
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from narrative.runtime.arrays import Flags, Ints
+from narrative.text.glossary import ROOT, STEM, Glossary
+from narrative.text.kinds import TELLING
+from narrative.text.sequences import Sequences
+from narrative.text.stream import Stream
+from narrative.text.symbols import Symbols
+
+_UNSEEN, NO_KEY = -1, 0
+_NO_ENTRY = -1
+_MOST_SKIPPED = 3  # words in a row, inside a phrase
+_SHORTEST_LOAN, _LONGEST_ENDING = 4, 4  # letters
+_DENIAL = "not"
+_SETTLING_ROUNDS = 4  # each settles one more link in a chain of overlapping phrases
+
+
+class Phrasebook:
+    """A glossary as arrays. A word's key is the number of the pattern that fits it best."""
+
+    def __init__(self, glossary: Glossary, symbols: Symbols, corrected: bool = False) -> None:
+        """With `corrected`, a word that no pattern fits is tried as the model spells it."""
+        self.glossary, self._symbols, self._corrected = glossary, symbols, corrected
+        self._keys = np.zeros(0, dtype=np.int64)
+        self._denied = np.zeros(0, dtype=bool)
+        self._loans: dict[int, bool] = {}
+        self._english: dict[tuple[int, bool], list[int]] = {}
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {word: key for key, word in enumerate(["", *sorted(self.glossary.patterns)])}
+
+    @cached_property
+    def _trie(self) -> "_Trie":
+        return _Trie(self.glossary, self._numbers)
+
+    def keys(self, ids: Ints) -> Ints:
+        """The key of each symbol, looked up when it is first met."""
+        symbols = self._symbols
+        if missing := len(symbols.codes) - len(self._keys):
+            self._keys = np.pad(self._keys, (0, missing), constant_values=_UNSEEN)
+            self._denied = np.pad(self._denied, (0, missing))
+        keys = self._keys[ids]
+        if not len(keys) or keys.min() > _UNSEEN:
+            return keys
+        for symbol in np.flatnonzero(np.bincount(ids[keys == _UNSEEN])).tolist():
+            pattern, denied = self.glossary.lookup(symbols.words[symbol])
+            if self._corrected and not pattern:
+                pattern, denied = self.glossary.lookup(symbols.forms[symbol])
+            if not symbols.forms[symbol]:  # a word of a language that is not read
+                pattern = ""
+            self._keys[symbol], self._denied[symbol] = self._numbers[pattern], denied
+        return self._keys[ids]
+
+    def is_loan(self, symbol: int) -> bool:
+        """Whether a word could be borrowed alone: it is a whole term, and tells of a death."""
+        if symbol not in self._loans:
+            symbols, word = self._symbols, self._symbols.words[symbol]
+            fitting = (pattern for pattern, _ in self.glossary.fitting(self.glossary.spell(word)))
+            pattern = next((p for p in fitting if (p,) in self.glossary.entries), "")
+            english = [symbols.of(w) for w in self.glossary.entries.get((pattern,), "").split()]
+            whole = pattern.startswith(ROOT) or len(word) - len(pattern) < _LONGEST_ENDING
+            telling = (symbols.kinds[english] & np.uint64(TELLING)).any()
+            self._loans[symbol] = bool(len(word) >= _SHORTEST_LOAN and whole and telling)
+        return self._loans[symbol]
+
+    def find(self, stream: Stream, keys: Ints) -> tuple[Ints, Ints, Sequences]:
+        """The start, end and English of each match. `keys` has one for each word of the stream."""
+        starts, ends, entries = self._trie.match(keys)
+        denied = np.zeros(len(starts), dtype=bool)
+        if self.glossary.negative:
+            denials = np.flatnonzero((keys != NO_KEY) & self._denied.take(stream.ids, mode="clip"))
+            denied = denials.searchsorted(ends) > denials.searchsorted(starts)
+        distinct, numbers = np.unique(np.where(denied, ~entries, entries), return_inverse=True)
+        english = [self._words(max(entry, ~entry), entry < 0) for entry in distinct.tolist()]
+        return starts, ends, Sequences.of(english).take(numbers)
+
+    def _words(self, entry: int, denied: bool) -> list[int]:
+        if (entry, denied) not in self._english:
+            words = self._trie.english[entry].split()
+            if denied:
+                words.insert(0, _DENIAL)
+            self._english[entry, denied] = [self._symbols.of(word) for word in words]
+        return self._english[entry, denied]
+
+
+class _Trie:
+    """Phrases as paths of keys. State 0 is the root, which no step leads back to."""
+
+    def __init__(self, glossary: Glossary, numbers: dict[str, int]) -> None:
+        self.english = list(glossary.entries.values())
+        self._width = len(numbers)
+        steps: dict[int, int] = {}
+        entries = [_NO_ENTRY]
+        for path, entry in _paths(glossary, numbers).items():
+            state = 0
+            for key in path:
+                state = steps.setdefault(state * self._width + key, len(entries))
+                if state == len(entries):
+                    entries.append(_NO_ENTRY)
+            entries[state] = entry
+        ordered = sorted(steps)
+        self._steps = np.array([*ordered, len(entries) * self._width])
+        self._targets = np.array([*(steps[step] for step in ordered), 0])
+        self._entries = np.array(entries)
+        self._goes_on = np.zeros(len(entries) + 1, dtype=bool)
+        self._goes_on[self._steps // self._width] = True
+        self._first = self._follow(np.zeros(self._width, dtype=np.int64), np.arange(self._width))
+        self._opens = self._first > 0
+        self._skipped = np.array([pattern in glossary.skipped for pattern in numbers])
+
+    def _follow(self, states: Ints, keys: Ints) -> Ints:
+        steps = states * self._width + keys
+        found = self._steps.searchsorted(steps)
+        return np.where(self._steps[found] == steps, self._targets[found], 0)
+
+    def match(self, keys: Ints) -> tuple[Ints, Ints, Ints]:
+        """The start, end and entry of each match. The last key must be NO_KEY."""
+        starts = np.flatnonzero(self._opens[keys])
+        states = self._first[keys[starts]]
+        ends, entries = starts + 1, self._entries[states]
+        active = np.flatnonzero(self._goes_on[states])
+        states, positions, skips = states[active], ends[active], np.zeros(len(active), dtype=int)
+        while len(active):
+            key = keys[positions]
+            following = self._follow(states, key)
+            whole = self._entries[following] != _NO_ENTRY
+            ends[active[whole]] = positions[whole] + 1
+            entries[active[whole]] = self._entries[following[whole]]
+            # A small word may be passed over, or be the phrase's next. The second wins a tie.
+            waiting = np.flatnonzero(self._skipped[key] & (skips < _MOST_SKIPPED))
+            moved = np.flatnonzero((following > 0) & self._goes_on[following])
+            states = np.concatenate([states[waiting], following[moved]])
+            skips = np.concatenate([skips[waiting] + 1, np.zeros(len(moved), dtype=int)])
+            going = np.concatenate([waiting, moved])
+            active, positions = active[going], positions[going] + 1
+        found = entries != _NO_ENTRY
+        starts, ends, entries = starts[found], ends[found], entries[found]
+        kept = _apart(starts, ends)
+        return starts[kept], ends[kept], entries[kept]
+
+
+def _paths(glossary: Glossary, numbers: dict[str, int]) -> dict[tuple[int, ...], int]:
+    """The entry of each path of keys. A stem also stands for the longer patterns that it fits."""
+    covered: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    for pattern, key in numbers.items():
+        fitting = [pattern, *(wider for wider, _ in glossary.fitting(pattern))]
+        if pattern.endswith(STEM):
+            fitting = [wider for wider in fitting if wider.endswith(STEM)]
+        for distance, wider in enumerate(dict.fromkeys(fitting)):
+            covered[wider].append((key, distance))
+    closest: dict[tuple[int, ...], tuple[int, int]] = {}
+    for entry, phrase in enumerate(glossary.entries):
+        for choice in product(*(covered[pattern] for pattern in phrase)):
+            path, distances = zip(*choice, strict=True)
+            candidate = sum(distances), entry
+            closest[path] = min(closest.get(path, candidate), candidate)
+    return {path: entry for path, (_, entry) in closest.items()}
+
+
+def _apart(starts: Ints, ends: Ints) -> Flags:
+    """Which matches to keep, reading from the left: none that starts inside a kept one."""
+    kept = np.ones(len(starts), dtype=bool)
+    for _ in range(_SETTLING_ROUNDS):
+        kept[1:] = starts[1:] >= np.maximum.accumulate(np.where(kept, ends, 0))[:-1]
+    kept[1:] &= starts[1:] >= np.maximum.accumulate(np.where(kept, ends, 0))[:-1]
+    return kept

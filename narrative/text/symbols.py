@@ -1,0 +1,201 @@
+"""Each distinct word is looked at once, and is a row of a table from then on."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from narrative.text import negation
+from narrative.text.cleaning import COMMA, PAUSE, STOP, pieces
+from narrative.text.kinds import TELLING, Kind
+from narrative.text.normaliser import Normaliser
+from narrative.text.numbers import number_value
+from narrative.text.sequences import Sequences
+from narrative.text.stream import AS_WRITTEN, ORIGIN, Stream
+
+# How surely a word is English. A dictionary's rare words are often common in another language.
+STRANGE, MISSPELT, IN_DICTIONARY, FAMILIAR = 0.0, 0.4, 0.7, 1.0
+_COLUMNS = {"codes": np.int64, "kinds": np.uint64, "values": np.float64, "english": np.float32}
+_SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+class Symbols:
+    """A symbol is the number of a word's row in `words`, `forms` and the arrays."""
+
+    codes: np.ndarray  # the model's ID for the word, or its part in a negation
+    kinds: np.ndarray  # bits of `Kind`
+    values: np.ndarray  # of a number
+    english: np.ndarray
+
+    def __init__(self, normaliser: Normaliser, code_of: Callable[[str], int]) -> None:
+        self.normaliser, self._code_of = normaliser, code_of
+        lexicon = normaliser.lexicon
+        self.has_rules = bool(lexicon.context or lexicon.quantities or lexicon.glossaries)
+        self.words: list[str] = []
+        self.forms: list[str] = []
+        self.absorbers: set[int] = set()  # the codes of words that use up a negation
+        for name, dtype in _COLUMNS.items():
+            setattr(self, name, np.zeros(1024, dtype=dtype))
+        self._symbols: dict[str, int] = {}
+        self._chunks: dict[str, list[int]] = {}
+        self._roles = negation.roles(lexicon)
+        if normaliser.settings.clean:
+            self._roles[PAUSE] = negation.PUNCTUATION
+        self._kinds = _kinds_by_word(normaliser)
+        self._numbers = lexicon.quantities.get("numbers", {})
+        self._openers = frozenset(lexicon.context.get("openers", "").split())
+        self._endings = tuple(lexicon.context.get("medical_endings", "").split())
+        self._stop = self.of(STOP)
+
+    @property
+    def size(self) -> int:
+        """How much is remembered."""
+        return len(self._chunks)
+
+    def of(self, word: str) -> int:
+        if word not in self._symbols:
+            self._symbols[word] = self._describe(word)
+        return self._symbols[word]
+
+    def term(self, term: str) -> int:
+        """The symbol of a token that the reader makes, such as "low birth weight"."""
+        if term not in self._symbols:
+            self._symbols[term] = self._add(term, term, self._code_of(term))
+        return self._symbols[term]
+
+    def unread(self, symbol: int) -> int:
+        """The symbol of the same letters as a word of another language, which means nothing."""
+        word = self.words[symbol]
+        key = f"{word} (unread)"
+        if key not in self._symbols:
+            self._symbols[key] = self._add(word, "", negation.UNKNOWN, english=STRANGE)
+        return self._symbols[key]
+
+    def _describe(self, word: str) -> int:
+        if not self.has_rules:
+            form = word if word in self._roles else self.normaliser.form(word)
+            return self._add(word, form, self._code(form))
+        if word[0].isdigit():
+            return self._add(word, word, negation.SKIP, Kind.NUMBER, number_value(word))
+        if word[0] == "<":  # a glossary's mark, such as <past>
+            code = self._roles.get(word, negation.SKIP)
+            return self._add(word, word, code, self._kinds.get(word, 0))
+        form = word if word in self._roles else self.normaliser.form(word)
+        kinds = self._kinds.get(word, 0) | self._kinds.get(self.normaliser.root(form), 0)
+        if not kinds & TELLING and len(word) > 6 and form.endswith(self._endings):
+            kinds |= Kind.CLINICAL
+        value = self._numbers.get(word, np.nan)
+        return self._add(word, form, self._code(form), kinds, value, self._english(word, form))
+
+    def _code(self, form: str) -> int:
+        if form in self._roles:
+            return self._roles[form]
+        code = self._code_of(form)
+        if form not in self.normaliser.lexicon.absorbers:
+            return code
+        if code == negation.UNKNOWN:
+            return negation.BREAK
+        self.absorbers.add(code)
+        return code
+
+    def _english(self, word: str, form: str) -> float:
+        normaliser = self.normaliser
+        if form in normaliser.lexicon.local:
+            return MISSPELT
+        if word in self._roles or word in self._kinds or normaliser.is_listed(word):
+            return FAMILIAR
+        if word in normaliser.forms:
+            return FAMILIAR
+        if normaliser.is_word(word):
+            return IN_DICTIONARY
+        return STRANGE if form == word else MISSPELT
+
+    def _add(
+        self,
+        word: str,
+        form: str,
+        code: int,
+        kinds: int = 0,
+        value: float = np.nan,
+        english: float = FAMILIAR,
+    ) -> int:
+        symbol = len(self.words)
+        if symbol == len(self.codes):
+            for name in _COLUMNS:
+                setattr(self, name, np.pad(getattr(self, name), (0, symbol)))
+        self.words.append(word)
+        self.forms.append(form)
+        self.codes[symbol], self.kinds[symbol] = code, int(kinds)
+        self.values[symbol], self.english[symbol] = value, english
+        return symbol
+
+    def _pieces(self, chunk: str) -> Iterator[tuple[str, int, int]]:
+        if chunk in self._openers:  # a capital starts a sentence where the full stop is missing
+            yield STOP, 0, 0
+        yield from pieces(chunk, self.normaliser.settings.clean, self.has_rules)
+
+    def _of_chunk(self, chunk: str) -> list[int]:
+        symbols = self._chunks.get(chunk)
+        if symbols is None:
+            found = (word for part in chunk.split() for word, _, _ in self._pieces(part))
+            symbols = self._chunks[chunk] = [self.of(word) for word in found]
+        return symbols
+
+    def stream(self, texts: Sequence[str]) -> Stream:
+        """Arrow splits the texts at blanks, so that Python sees each distinct chunk only once."""
+        try:
+            column = pa.array(texts, pa.large_string())
+        except UnicodeEncodeError:  # half of an emoji, which JSON can carry
+            column = pa.array(
+                [_SURROGATES.sub("\ufffd", text) for text in texts], pa.large_string()
+            )
+        split = pc.ascii_split_whitespace(column)
+        chunks = split.flatten().dictionary_encode()
+        distinct = [*map(self._of_chunk, chunks.dictionary.to_pylist()), [self._stop]]
+        offsets = split.offsets.to_numpy()
+        numbers = np.insert(chunks.indices.to_numpy(), offsets[1:], len(distinct) - 1)
+        words = Sequences.of(distinct).take(numbers.astype(np.int64))
+        return Stream(words.ids, words.starts[offsets + np.arange(len(offsets))])
+
+    def traced_stream(self, text: str) -> Stream:
+        """The stream of one narrative, with the offsets of each word."""
+        found = [
+            (word, chunk.start() + start, chunk.start() + end)
+            for chunk in re.finditer(r"\S+", _SURROGATES.sub("\ufffd", text))
+            for word, start, end in self._pieces(chunk[0])
+        ]
+        found.append((STOP, len(text), len(text)))
+        ids = np.array([self.of(word) for word, _, _ in found])
+        origins = np.array([(start, end, AS_WRITTEN) for _, start, end in found], dtype=ORIGIN)
+        return Stream(ids, np.array([0, len(ids)]), origins)
+
+
+def _kinds_by_word(normaliser: Normaliser) -> dict[str, int]:
+    lexicon = normaliser.lexicon
+    context, quantities = lexicon.context, lexicon.quantities
+    lists = [
+        (Kind[name.upper()], words.split())
+        for table in (context, quantities)
+        for name, words in table.get("kinds", {}).items()
+    ]
+    lists += [
+        (Kind.END, [STOP]),
+        (Kind.COMMA, [COMMA, PAUSE]),
+        (Kind.NOT, lexicon.negations),
+        (Kind.KIN, [word for kin in context.get("kin", []) for word in kin["words"].split()]),
+        (Kind.NUMBER, quantities.get("numbers", {})),
+        (Kind.UNIT, [word for units in quantities.get("units", {}).values() for word in units]),
+        (Kind.MEASURE, [w for test in quantities.get("tests", []) for w in test["words"].split()]),
+    ]
+    kinds: dict[str, int] = {}
+    for kind, words in lists:
+        for word in words:
+            kinds[word] = kinds.get(word, 0) | kind.value
+    for word in lexicon.clinical:
+        if not kinds.get(word, 0) & TELLING:
+            kinds[word] = kinds.get(word, 0) | Kind.CLINICAL.value
+    # A word that training found in no dictionary is most often a local name for an illness.
+    local = lexicon.local - lexicon.filler
+    return dict.fromkeys((word for word in local if len(word) > 3), Kind.SCENE.value) | kinds

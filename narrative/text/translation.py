@@ -1,0 +1,118 @@
+"""Gloss the words of other languages, and lay phrases, into the model's English."""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from narrative.records.glossary import Terms
+from narrative.runtime.arrays import Flags, Ints
+from narrative.runtime.errors import InputError, option
+from narrative.text.detection import Ballot
+from narrative.text.glossary import Glossary
+from narrative.text.lexicon import ENGLISH
+from narrative.text.phrases import NO_KEY, Phrasebook
+from narrative.text.places import ranges
+from narrative.text.romanising import romanised
+from narrative.text.sequences import Sequences
+from narrative.text.stream import Stream
+from narrative.text.symbols import FAMILIAR, IN_DICTIONARY, Symbols
+
+SITE = "site"
+DOUBTFUL_SHARE = 1 / 6  # of rare words, from which a narrative's language is looked into
+_ROMANISED = "hi"
+
+
+@lru_cache(maxsize=32)
+def _parsed(text: str, latin: bool = False) -> Glossary:
+    return romanised(_parsed(text)) if latin else Glossary.parse(text)
+
+
+class Translator:
+    """Glosses the site's terms, then other languages, then English lay phrases."""
+
+    def __init__(self, symbols: Symbols, language: str, terms: Terms) -> None:
+        self._symbols, self._language = symbols, language
+        self._texts = dict(symbols.normaliser.lexicon.glossaries)
+        self._site = Phrasebook(Glossary.of_terms(terms), symbols) if terms else None
+        known = {symbols.normaliser.settings.language, *self._texts}
+        if language and language not in known and not terms:
+            raise InputError(
+                f"This model cannot read the language '{language}'. It reads "
+                f"{', '.join(sorted(known))}. Give one of those, or add a list of the language's "
+                f"terms and their English with {option('glossary')}."
+            )
+        self._lay = None
+        if ENGLISH in self._texts:
+            self._lay = Phrasebook(_parsed(self._texts.pop(ENGLISH)), symbols, corrected=True)
+        self._foreign = [code for code in self._texts if language in ("", code)]
+        if _ROMANISED in self._foreign:
+            self._foreign.append(_ROMANISED)
+        self.languages = [SITE, *self._foreign]  # of each glossary's number in a stream's origins
+
+    @cached_property
+    def _books(self) -> list[Phrasebook]:
+        return [
+            Phrasebook(_parsed(self._texts[code], code in self._foreign[:number]), self._symbols)
+            for number, code in enumerate(self._foreign)
+        ]
+
+    def translate(self, stream: Stream) -> tuple[Stream, Flags]:
+        """The stream in English, and whether each narrative is in no language that can be read."""
+        has_terms = np.zeros(len(stream), dtype=bool)
+        if self._site:
+            starts, ends, english = self._site.find(stream, self._site.keys(stream.ids))
+            has_terms[stream.narrative_of(starts)] = True
+            stream = stream.rewrite(starts, ends, english, self.languages.index(SITE))
+        if not self._lay:
+            return stream, np.zeros(len(stream), dtype=bool)
+        stream, unread = self._gloss(stream, has_terms, self._lay)
+        return stream.rewrite(*self._lay.find(stream, self._lay.keys(stream.ids))), unread
+
+    def _gloss(self, stream: Stream, has_terms: Flags, lay: Phrasebook) -> tuple[Stream, Flags]:
+        unread = np.zeros(len(stream), dtype=bool)
+        rows = self._doubtful(stream)
+        if not len(rows):
+            return stream, unread
+        places = ranges(stream.starts[rows], stream.starts[rows + 1])
+        ids, narratives = stream.ids[places], np.repeat(rows, stream.lengths[rows])
+        ballot = Ballot(self._symbols, self._books, ids, narratives, bool(self._language))
+        adopted = lay.keys(ids) != NO_KEY
+        unreadable = ballot.unreadable() & ~has_terms[narratives]
+        unread[narratives[unreadable]] = True
+        chosen = np.where(unreadable, Ballot.NONE, ballot.languages(adopted))
+
+        self._leave_unread(stream, places[(chosen == Ballot.NONE) & ballot.is_word])
+        languages = np.full(len(stream.ids), Ballot.NONE)
+        languages[places] = chosen
+        for number in np.unique(chosen[chosen > Ballot.ENGLISH]).tolist():
+            stream, languages = self._apply(number, stream, languages)
+        return stream, unread
+
+    def _doubtful(self, stream: Stream) -> Ints:
+        """The narratives that may not be plain English. Most need no further look."""
+        rare = np.flatnonzero((self._symbols.english < FAMILIAR)[stream.ids])
+        if not len(rare):
+            return rare
+        ids, narratives = stream.ids[rare], stream.narrative_of(rare)
+        doubtful = np.bincount(narratives, minlength=len(stream)) >= DOUBTFUL_SHARE * stream.lengths
+        strange = self._symbols.english[ids] < IN_DICTIONARY
+        for book in self._books:
+            doubtful[narratives[strange][book.keys(ids[strange]) != NO_KEY]] = True
+        return np.flatnonzero(doubtful)
+
+    def _apply(self, number: int, stream: Stream, languages: Ints) -> tuple[Stream, Ints]:
+        """Gloss the words given to one language. `languages` is kept in step with the stream."""
+        book, places = self._books[number - 1], np.flatnonzero(languages == number)
+        keys = np.full(len(stream.ids), NO_KEY)
+        keys[places] = book.keys(stream.ids[places])
+        starts, ends, english = book.find(stream, keys)
+        self._leave_unread(stream, np.setdiff1d(places, ranges(starts, ends), assume_unique=True))
+        done = Sequences(np.full(len(english.ids), Ballot.NONE), english.starts)
+        languages = Stream(languages, stream.starts).rewrite(starts, ends, done).ids
+        return stream.rewrite(starts, ends, english, number), languages
+
+    def _leave_unread(self, stream: Stream, places: Ints) -> None:
+        """Keep these words from being taken for English ones with the same letters."""
+        distinct, numbers = np.unique(stream.ids[places], return_inverse=True)
+        unread = [self._symbols.unread(symbol) for symbol in distinct.tolist()]
+        stream.ids[places] = np.array(unread, dtype=np.int64)[numbers]
