@@ -45,6 +45,12 @@ _OPTIONS = together(
         "--no-hce", "read_no_hce", is_flag=True, help="Drop health-care experience items."
     ),
     click.option("--word-items", "read_word_items", is_flag=True, help="Use PHMRC's word_* items."),
+    click.option(
+        "--language", "read_language", metavar="CODE", help="Of the narratives, as sw [detected]."
+    ),
+    click.option(
+        "--glossary", "read_glossary", type=PATH, help="A CSV of local terms and their English."
+    ),
     click.option("--encoding", "read_encoding", metavar="NAME", help="Such as cp1252 [detected]."),
     click.option(
         "--sheet", "read_sheet", metavar="NAME", help='A sheet, or "*" for all [detected].'

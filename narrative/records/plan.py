@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from narrative.records import values
@@ -37,6 +38,8 @@ class Options:
     encoding: str | None = None
     sheet: str | None = None
     keep: str | Sequence[str] = ()
+    language: str | None = None
+    glossary: str | Path | None = None
 
     @property
     def named(self) -> dict[str, str]:
