@@ -3,14 +3,13 @@
 python -m pipelines.build_reader
 """
 
-from importlib.resources import files
-
 import numpy as np
-import pandas as pd
 
 from narrative.causes.lists import cause_list
 from narrative.learners.knowledge.builtin import READER_FILE
 from narrative.learners.knowledge.reader import fit_reader, write_reader
+from narrative.model.corpus import corpus_table
+from narrative.text.background import Background
 from narrative.text.settings import TextSettings
 from narrative.text.vocabulary import Vocabulary
 
@@ -18,11 +17,13 @@ from narrative.text.vocabulary import Vocabulary
 def main() -> None:
     causes = cause_list("who").causes
     codes = [cause.who_code for cause in causes]
-    paths = sorted(map(str, (files("narrative.text") / "corpus").iterdir()))
-    corpus = pd.concat(pd.read_csv(path, sep="\t") for path in paths if path.endswith(".tsv"))
+    corpus = corpus_table()
     vocabulary = Vocabulary.fit(corpus["narrative"], TextSettings(min_narratives=2))
     labels = np.array([codes.index(code) for code in corpus["who_code"]])
-    reader = fit_reader(vocabulary.encode(corpus["narrative"]), labels, causes, vocabulary.words)
+    sexes = corpus["sex"].map({"m": "male", "f": "female"}).to_numpy(object)
+    background = Background(sexes, corpus["age"].to_numpy(float))
+    tokens = vocabulary.encode(corpus["narrative"], background)
+    reader = fit_reader(tokens, labels, causes, vocabulary.words)
     write_reader(READER_FILE, reader, codes, vocabulary.words)
     print(f"Wrote {READER_FILE}: {len(labels):,} narratives, {len(vocabulary.words):,} words.")
 

@@ -36,6 +36,7 @@ class _Data(BaseModel):
 class Ranked(_Data):
     cause: str
     probability: float
+    knowledge_only: bool = False  # it rests on model-written knowledge; no real death checked it
 
 
 class Evidence(_Data):

@@ -75,11 +75,15 @@ class Opinions:
         }
 
 
-def _top(causes: Sequence[str], probabilities: Floats) -> list[Ranked]:
+def _top(causes: Sequence[str], probabilities: Floats, submodel: SubModel) -> list[Ranked]:
     """One death's likeliest causes, without the impossible ones."""
     columns = np.argsort(-probabilities, kind="stable")[:RANKS]
     return [
-        Ranked(cause=causes[column], probability=probabilities[column].round(DECIMALS))
+        Ranked(
+            cause=causes[column],
+            probability=probabilities[column].round(DECIMALS),
+            knowledge_only=causes[column] in submodel.knowledge_only,
+        )
         for column in columns
         if probabilities[column] > 0
     ]
@@ -112,12 +116,13 @@ class ScoredDeaths:
     def verdict(self, row: int, opinions: Opinions, place: int) -> Explanation:
         """The death in `row`, which is at `place` among the opinions."""
         records, status, age = self.records, self.scores.statuses[row], self.records.ages[row]
+        submodel = opinions.submodel
         if records.statuses[row]:  # such as no consent: nothing may be concluded
             top = []
         elif row in self.routes.shared:
-            top = _top(self.causes, self.scores.probabilities[row])
+            top = _top(self.causes, self.scores.probabilities[row], submodel)
         else:
-            top = _top(opinions.submodel.causes, opinions.breakdown.probabilities[place])
+            top = _top(submodel.causes, opinions.breakdown.probabilities[place], submodel)
         conclusions: dict[str, Any] = {"cause": UNDETERMINED, "top": top}
         if status == CODED:
             conclusions |= {"cause": top[0].cause} | opinions.on_cause(place, top[0].cause)

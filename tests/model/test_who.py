@@ -5,6 +5,7 @@ import pytest
 
 import narrative
 from narrative.causes.lists import cause_list
+from narrative.explain.explainer import explain_records
 from narrative.records.records import Records
 from tests.learners.knowledge.presentations import presentations
 
@@ -53,3 +54,18 @@ def test_which_causes_real_deaths_checked(who):
     assert {"Obstetric haemorrhage", "Measles", "Sickle cell with crisis"} <= adult
     assert "Pulmonary tuberculosis" in child - adult
     assert "Measles" not in child
+
+
+def test_the_page_says_what_decided_and_what_was_checked(who, cli, tmp_path):
+    (tmp_path / "death.csv").write_text(
+        "id,sex,age,narrative\n"
+        "a,female,27,She delivered at home. The placenta was retained and she bled heavily.\n"
+    )
+    [found] = explain_records(who, narrative.read(tmp_path / "death.csv"))
+    assert (found.cause, found.top[0].knowledge_only) == ("Obstetric haemorrhage", True)
+    assert "to Maternal. Within that, clinical knowledge chose Obstetric" in found.reasons[0]
+    assert "“placenta”" in found.reasons[0]
+    cli("explain", tmp_path / "death.csv", "--model", "who", "--out", tmp_path / "out")
+    pages = "".join(page.read_text("utf-8") for page in (tmp_path / "out").rglob("*.html"))
+    assert "(knowledge alone)" in pages
+    assert "clinical knowledge chose" in pages

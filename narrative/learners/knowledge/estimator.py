@@ -9,7 +9,7 @@ narrative says, its untaught evidence u, and the findings that it cannot explain
    reach a cause that the trained model all but ruled out:
        b[c] ~ a[c] exp(u[c]) + F max(exp(u[c]) - 1, 0)
 3. Give the knowledge a vote of its own, which grows as the death nears a textbook case:
-       q[c] ~ (b[c] + F) exp(s[c] - x[c])
+       q[c] ~ (b[c] + F) exp(K (s[c] - x[c]))
        w = W sigmoid((max over c of (s[c] - x[c]) - textbook) / softness)
        result = (1 - w) b + w q
 
@@ -42,6 +42,8 @@ class Weights:
     most: float = 0.78  # W
     textbook: float = 9.5
     softness: float = 1.5
+    sharpness: float = 0.6  # K
+    two_sources: float = 4.0  # added to x where answers and a narrative both give points
     narrative: float = 1.5  # points for each unit of the narrative's log odds
 
 
@@ -127,8 +129,10 @@ class Knowledge:
         """Deaths by (s, u, x) by WHO causes. An impossible cause's s is minus infinity."""
         points = self.conditions.met(inputs).astype(np.float32) @ self._points
         evidence = points.reshape(len(inputs), 3, len(self.profiles))
-        signs = evidence[:, 0] + self.narrative_points(inputs, possible)
-        evidence[:, 0] = np.where(possible, signs, -np.inf)
+        by_narrative = self.narrative_points(inputs, possible)
+        evidence[:, 0] = np.where(possible, evidence[:, 0] + by_narrative, -np.inf)
+        both = by_narrative.any(axis=1) & (inputs.findings == 1).any(axis=1)
+        evidence[both, 2] += self.weights.two_sources
         return evidence
 
     def steps(self, trained: Floats, evidence: Floats) -> Steps:
@@ -148,7 +152,7 @@ class Knowledge:
         moved = normalise((split * odds + weights.floor * np.maximum(odds - 1, 0)) * possible)
 
         match = signs - unexplained
-        opinion = softmax(match + np.log(moved + weights.floor))
+        opinion = softmax(weights.sharpness * match + np.log(moved + weights.floor))
         excess = (match.max(axis=1, keepdims=True) - weights.textbook) / weights.softness
         vote = weights.most / (1 + np.exp(-excess))
         return Steps(split, moved, opinion, vote, (1 - vote) * moved + vote * opinion)
