@@ -61,7 +61,7 @@ def predict(
     """
     data, out, compute = Path(data), Path(out), compute or Compute()
     check_suffix(out)
-    check_not_input(out, [data, *several(reading.get("join")), prior])
+    check_not_input(out, [data, *several(reading.get("join")), reading.get("glossary"), prior])
     output = OutputFile(out, "predictions", recognise=_holds_early_predictions)
     prior = resolve_prior(prior, model.causes)
     if openva:

@@ -15,6 +15,7 @@ from narrative.records.age_columns import tells_module
 from narrative.records.consent import withhold
 from narrative.records.convert import Converter
 from narrative.records.frames import of_rows
+from narrative.records.glossary import read_glossary
 from narrative.records.joining import Join, Partner
 from narrative.records.layouts import plan_table
 from narrative.records.names import key
@@ -45,6 +46,9 @@ def read(source: Source, **options: Any) -> Records:
         word_items: Use PHMRC's `word_*` items.
         keep: Columns to put in `Records.extra`.
         for_physician: Fill `Records.for_physician` with the text that states the cause.
+        language: The code of the narratives' language, such as "sw". English is read beside it.
+            By default the language of each sentence is found.
+        glossary: A CSV file of local terms, or another language's, each with its English.
         encoding: Of a text file that is not UTF-8, UTF-16 or Windows-1252.
         sheet: Which sheet of a workbook to read, or "*" for all that hold deaths.
 
@@ -74,7 +78,7 @@ def from_rows(rows: list[Mapping[str, Any]], **options: Any) -> Records:
     plan, converter = plan_table(of_rows(rows), chosen), Converter(several(chosen.keep))
     check_table([plan], Options(module=chosen.module))
     parts = [converter.convert(plan, block) for block in plan.table.blocks()]
-    return withhold(Records.concat(parts))
+    return withhold(replace(Records.concat(parts), **_wording(chosen)))
 
 
 def read_table(path: str | Path, expected: Iterable[str] = ()) -> pd.DataFrame:
@@ -103,6 +107,14 @@ def _opener(options: Options) -> Opener:
     return Opener(options.encoding, options.sheet, named)
 
 
+def _wording(options: Options) -> dict[str, Any]:
+    """The fields of `Records` that say how to read its narratives."""
+    return {
+        "language": (options.language or "").strip().lower(),
+        "glossary": read_glossary(options.glossary) if options.glossary else (),
+    }
+
+
 class Reader:
     """One pass over a source.
 
@@ -119,6 +131,7 @@ class Reader:
         self._source, self._options, self._quiet = source, options, quiet
         self._converter = Converter(several(options.keep))
         self._tables_read = self._rows_read = self._rows_kept = self._infants_kept = 0
+        self._wording = _wording(options)
         self.plans: list[Plan] = []
         self.joined_plans: list[Plan] = []
         self.left_out: list[str] = []
@@ -164,7 +177,7 @@ class Reader:
                     records = self._of_module(records, module, [plan, *self.joined_plans])
                 self._rows_kept += len(records)
                 if len(records):
-                    yield withhold(records)
+                    yield withhold(replace(records, **self._wording))
 
     def _of_module(self, records: Records, module: str, plans: list[Plan]) -> Records:
         """Deaths of unknown module count as adults, or as `module` if the data never tells.
