@@ -105,7 +105,7 @@ def _read_cells(
     plan: Plan, block: Block, columns: Mapping[str, Column], dtype: DTypeLike
 ) -> dict[str, Cells]:
     """The columns whose parsers give a value together with the reason for having none."""
-    found = {}
+    found: dict[str, Cells] = {}
     for parse, names in _by_parser(columns.items()).items():
         places = [columns[name].place for name in names]
         codes, answers = _distinct_answers(plan, block, places, parse)

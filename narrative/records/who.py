@@ -1,12 +1,12 @@
 """Exports of the WHO 2016 and 2022 forms from ODK Central, Briefcase, Aggregate and Kobo."""
 
 import re
+from contextlib import closing
 
 from narrative.records import ages, consent, values
 from narrative.records.forms import headings
 from narrative.records.forms.columns import added_columns, plan_questions
 from narrative.records.forms.questionnaire import Kind, Question, Questionnaire, closest_version
-from narrative.records.names import key
 from narrative.records.plan import Options, Plan
 from narrative.runtime.errors import InputError, option
 
@@ -14,6 +14,7 @@ _HEALTH_CARE = re.compile(r"Id101(2[5-9]|3\d|4[0-4])|Id1048[2-4]")
 _FOR_GROUPING = re.compile(r"id100(0[2348]|19|52|58|59|63|65)")
 _NOTE = re.compile(r"^(note|display|botecrn|nmh|n10366)|_check\d*$", re.IGNORECASE)
 _NUMBER_IN_2014 = re.compile(r"(?<![a-z0-9])id\d[a-z]\d{3}", re.IGNORECASE)
+_AGE_FIELD = re.compile(r"(is(Neonatal|Child|Adult)|age_(neonate_days|child_unit|adult))$")
 # Age from dates comes first, then age as reported, then the form's rounded summaries. The last
 # counts to the first day of the year of death.
 _AGES = (
@@ -61,8 +62,16 @@ def plan_export(plan: Plan, options: Options) -> None:
     _plan_age(plan, form)
     plan.private = {place for place, name in enumerate(plan.names) if _is_private(name, form)}
     plan_questions(plan, form, options, _is_health_care)
-    if not headings.is_labelled(plan.table.header):  # labels do not tell a note from a question
-        plan.added = added_columns(plan, form, _NOTE)
+    plan.added = added_columns(plan, form, _NOTE)
+    if plan.added and headings.is_labelled(plan.table.header):
+        plan.added = _filled(plan, plan.added)
+
+
+def _filled(plan: Plan, places: list[int]) -> list[int]:
+    """Under labels, only their empty cells tell the form's notes from a country's questions."""
+    with closing(plan.table.blocks()) as blocks:
+        block = next(blocks, None)
+    return [place for place in places if block and any(block.texts(place))]
 
 
 def has_ages(plan: Plan) -> bool:
@@ -101,24 +110,17 @@ def _is_private(name: str, form: Questionnaire) -> bool:
 
 
 def refuse_unknown_form(plan: Plan, options: Options) -> None:
-    """Refuse a table that looks like a WHO form, unless its sex, age and consent were all found."""
-    header = plan.table.header
+    """Refuse a plain table that looks like a WHO form, unless it has a sex, age and consent."""
     if plan.roles["sex"] and plan.roles["consent"] and (options.age or plan.has("age")):
         return
-    if sum("(s)he" in heading for heading in header) >= 10:
+    if sum("(s)he" in name for name in plan.names) >= 10:
         raise InputError(
             f"{plan.table.name} has the WHO form's labels as headings, without the questions' "
             f"numbers. {_AS_XML}"
         )
-    own_fields = ("isneonatal", "ischild", "isadult", "ageneonatedays", "agechildunit", "ageadult")
-    letters = [key(heading).replace("_", "") for heading in header]
-    numbered = sum(bool(_NUMBER_IN_2014.search(heading)) for heading in header)
-    grouped = [
-        name
-        for name, heading in zip(letters, header, strict=True)
-        if name.endswith(own_fields) and (name not in own_fields or heading != heading.lower())
-    ]
-    if numbered >= 3 or (len(grouped) >= 2 and not plan.roles["sex"]):
+    numbered = list(filter(_NUMBER_IN_2014.search, plan.names))
+    age_fields = list(filter(_AGE_FIELD.search, plan.names))
+    if len(numbered) >= 3 or (len(age_fields) >= 2 and not plan.roles["sex"]):
         raise InputError(
             f"{plan.table.name} looks like a WHO questionnaire other than those of 2016 and 2022, "
             "such as WHO 2014, and its age, sex and consent would be lost. To read it as a plain "

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from narrative.records.forms.parsers import parser_for
 from narrative.records.forms.questionnaire import Kind, Question, Questionnaire
 from narrative.records.names import key
-from narrative.records.plan import Column, Options, Plan
+from narrative.records.plan import Column, Options, Plan, matches
 
 # What ODK Central, Briefcase, Aggregate and Kobo add to every form, and the review to its export.
 _EXPORTERS_COLUMN = re.compile(
@@ -49,7 +49,8 @@ def plan_questions(
             column = Column(place, parser_for(question, decimal_comma))
             if question.kind in tables:
                 tables[question.kind][question.name] = column
-            if total := question.name if question.kind is Kind.TOTAL else question.total:
+            total = question.name if question.kind is Kind.TOTAL else question.total
+            if total and not matches(options.ignore, total):
                 plan.totals.setdefault(total, {})[question.name] = column
 
 

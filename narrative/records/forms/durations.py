@@ -1,7 +1,7 @@
 """One duration (or weight) from the unit that was chosen and the amounts that were entered."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,7 @@ Reasons = NDArray[np.int8]
 class Cells(NamedTuple):
     """One column's answers for a block of deaths."""
 
-    values: Floats | Strings
+    values: NDArray[Any]  # numbers, or the codes of choices
     unknown: Reasons  # as in `Records.unknown`
 
 

@@ -204,3 +204,13 @@ def test_answers_as_asked_in_other_layouts():
 )
 def test_the_age_fields(layout, cells, days):
     np.testing.assert_allclose(read_deaths(layout, cells).ages * 365.25, [days])
+
+
+def test_an_added_question_under_labels_is_reported_and_a_note_is_not(caplog):
+    cells = {"(Id10476) The story": ["A fever."], "Slept under a net?": "Yes", "Read this out": ""}
+    read(pd.DataFrame(cells))
+    assert "not used: Slept under a net?." in caplog.text
+
+
+def test_an_ignored_duration_is_not_rebuilt_from_its_amounts():
+    assert "Id10148" not in read_deaths("who2022", {"Id10148_a": 2}, ignore="Id10148").quantities
