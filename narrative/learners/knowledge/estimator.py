@@ -13,8 +13,8 @@ narrative says, its untaught evidence u, and the findings that it cannot explain
        w = W sigmoid((max over c of (s[c] - x[c]) - textbook) / softness)
        result = (1 - w) b + w q
 
-Step 3 is a gated mixture of two experts (Jacobs, Jordan, Nowlan and Hinton 1991). Real interviews
-report many findings that no one cause explains, so they seldom open the gate.
+Step 3 is a gated mixture of two experts, with a gate that is written and not learnt. Real
+interviews report many findings that no one cause explains, so they seldom open it far.
 """
 
 from collections.abc import Sequence
@@ -35,7 +35,10 @@ _TRACE = 1e-30  # keeps a death rankable when all of its trained probability is 
 
 @dataclass(frozen=True)
 class Weights:
-    """The constants of the equations, chosen on out-of-fold predictions of training deaths."""
+    """The constants of the equations.
+
+    They were chosen on out-of-fold predictions of real deaths, and on model-written cases.
+    """
 
     split: float = 0.7  # T
     floor: float = 0.005  # F
@@ -43,8 +46,8 @@ class Weights:
     textbook: float = 9.5
     softness: float = 1.5
     sharpness: float = 0.6  # K
-    two_sources: float = 4.0  # added to x where answers and a narrative both give points
-    narrative: float = 1.5  # points for each unit of the narrative's log odds
+    two_sources: float = 7.0  # added to x where answers and a narrative both give points
+    narrative: float = 2.25  # points for each unit of the narrative's log odds
 
 
 class Rule(NamedTuple):
