@@ -2,7 +2,8 @@
 
 import logging
 import math
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from hashlib import sha256
 from importlib.metadata import version
@@ -42,6 +43,17 @@ def write_explanations(
     out, records, compute = Path(out), records.take(slice(limit)), compute or Compute()
     check_explainable(model)
     output = OutputFolder(out, "explanations", private=True)
+    with explaining(model, records, out, seed, compute) as explanations, output.draft() as draft:
+        write_pages(explanations, draft)
+    log.info("Deaths explained: %s.", f"{len(records):,}")
+    return out / "index.html"
+
+
+@contextmanager
+def explaining(
+    model: Model, records: Records, out: Path, seed: int, compute: Compute
+) -> Iterator[Iterator[Explanation]]:
+    """The explanations in order. They are kept beside `out` until the block has succeeded."""
     wording = sorted(records.questions.items())
     decisive = version("narrative-va"), model.fingerprint, records.digest(), wording, seed, CHUNK
     with resumable(out, sha256(repr(decisive).encode()).hexdigest()) as work:
@@ -52,11 +64,8 @@ def write_explanations(
         pieces = resume_tasks(
             explain, tasks, compute, work, "Explaining", total, few=FEW_CHUNKS, place=place
         )
-        with closing(pieces), output.draft() as draft:
-            lines = (line for piece in pieces for line in piece.splitlines())
-            write_pages(map(Explanation.from_json, lines), draft)
-    log.info("Deaths explained: %s.", f"{len(records):,}")
-    return out / "index.html"
+        with closing(pieces):
+            yield (Explanation.from_json(line) for piece in pieces for line in piece.splitlines())
 
 
 def _json_lines(model: Model, seed: int, records: Records) -> bytes:

@@ -110,6 +110,7 @@ class Converter:
             statuses=statuses,
             notes=notes,
             layout=plan.layout,
+            layouts=_first_filled(plan, block, "layout"),
             unread=plan.unread,
             questions=wordings(
                 plan.layout, (name for kind in _WORDED for name in tables.get(kind, ()))

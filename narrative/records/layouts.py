@@ -11,6 +11,7 @@ from narrative.records import (
     openva,
     phmrc,
     rejection,
+    reviewed,
     smartva,
     survey,
     values,
@@ -47,10 +48,11 @@ def plan_table(table: Table, options: Options) -> Plan:
     # Beside a form's own age, an added "age" may be the respondent's.
     if not ((export and who.has_ages(plan)) or (shortened and smartva.has_ages(plan))):
         age_columns.plan_plain(plan, options)
-    reviewed = plan.has("random_sample") and plan.has("blind")
-    if reviewed:  # the review's export holds nothing but what an earlier reading let through
+    if reviewed.is_export(plan):  # it holds nothing but what an earlier reading let through
         options = replace(options, symptoms=options.symptoms or "*", word_items=True)
-    if export:
+    if reviewed.is_export(plan) and plan.has(reviewed.LAYOUT):
+        reviewed.plan_forms(plan, options)
+    elif export:
         who.plan_export(plan, options)
     elif shortened:
         smartva.plan_export(plan, options)
@@ -82,6 +84,7 @@ def _plan_roles(plan: Plan, options: Options) -> None:
         named = role in options.named and plan.has(options.named[role])
         plan.roles[role] = [] if named else plan.columns([_usual(plan, role)], parse)
     plan.roles["consent"] = []
+    plan.roles["layout"] = []
 
 
 def _plan_named(plan: Plan, options: Options) -> None:

@@ -12,7 +12,7 @@ from narrative.records.survey import says_no
 
 _INDICATOR_2016 = re.compile(r"i\d{3}[a-o]")
 _NEW_IN_2022 = ("i019c", "i077a", "i351a", "i482o", "i483o")
-_HEALTH_CARE = re.compile(
+HEALTH_CARE = re.compile(
     r"i1(2[5-9]|3\d|4[0-4])o|i48[2-4][a-o]"
     r"|heart_dis|tuber|hiv_aids|hypert|diabetes|asthma|epilepsy|cancer|copd"
     r"|dement|depress|stroke|sickle|kidney_dis|liver_dis|measles|malaria|malarneg"
@@ -55,7 +55,7 @@ def plan_indicators(plan: Plan, options: Options) -> None:
     plan.answers = {
         name: Column(place, parse)
         for name, place in places.items()
-        if options.hce or not _HEALTH_CARE.fullmatch(name)
+        if options.hce or not HEALTH_CARE.fullmatch(name)
     }
     plan.flags("sex", {"male": "male", "female": "female", "i019a": "male", "i019b": "female"})
     if plan.layout == "openva2022":  # it has no indicator for male

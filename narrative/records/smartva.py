@@ -12,7 +12,7 @@ from narrative.records.plan import Age, AgeSource, Options, Plan
 _NARRATIVES = ("adult_7_c", "child_6_c", "neonate_6_c")
 _MARKS = {"gen_5_2", "gen_5_4", "adult_7_11", *_NARRATIVES}
 _FEWEST_QUESTIONS = 10  # that show the form without any of the marks
-_HEALTH_CARE = re.compile(r"adult_(1_1|6_|7_)|child_[56]_|neonate_6_")
+HEALTH_CARE = re.compile(r"adult_(1_1|6_|7_)|child_[56]_|neonate_6_")
 # The form's notes, free text, calculated ages and general section.
 _OWN_FIELD = re.compile(
     r"^(gen_|(uk)?age|interview|generated_|reserved_|display)|^(adult|child|neonate|stillbirth)$"
@@ -75,7 +75,7 @@ def _age_group(cell: str) -> Age:
 
 
 def _is_health_care(question: Question) -> bool:
-    return bool(_HEALTH_CARE.match(question.name))
+    return bool(HEALTH_CARE.match(question.name))
 
 
 def _is_private(name: str) -> bool:

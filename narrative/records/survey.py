@@ -79,7 +79,7 @@ def _is_yes_no(counts: Counter[str], indicator_table: bool) -> bool:
 
 def plan_answers(plan: Plan, options: Options) -> None:
     """Yes/no columns are answers. Numbers and categories are too if an option names them."""
-    taken = plan.role_places() | plan.private
+    taken = plan.role_places() | plan.feature_places() | plan.private
     places = [
         place
         for place, name in enumerate(plan.names)

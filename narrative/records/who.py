@@ -10,7 +10,7 @@ from narrative.records.forms.questionnaire import Kind, Question, Questionnaire,
 from narrative.records.plan import Options, Plan
 from narrative.runtime.errors import InputError, option
 
-_HEALTH_CARE = re.compile(r"Id101(2[5-9]|3\d|4[0-4])|Id1048[2-4]")
+HEALTH_CARE = re.compile(r"Id101(2[5-9]|3\d|4[0-4])|Id1048[2-4]")
 _FOR_GROUPING = re.compile(r"id100(0[2348]|19|52|58|59|63|65)")
 _NOTE = re.compile(r"^(note|display|botecrn|nmh|n10366)|_check\d*$", re.IGNORECASE)
 _NUMBER_IN_2014 = re.compile(r"(?<![a-z0-9])id\d[a-z]\d{3}", re.IGNORECASE)
@@ -97,7 +97,7 @@ def _plan_age(plan: Plan, form: Questionnaire) -> None:
 
 
 def _is_health_care(question: Question) -> bool:
-    return bool(_HEALTH_CARE.match(question.name))
+    return bool(HEALTH_CARE.match(question.name))
 
 
 def _is_private(name: str, form: Questionnaire) -> bool:
