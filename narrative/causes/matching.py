@@ -51,6 +51,16 @@ def describe_all(names: Iterable[str]) -> tuple[Cause, ...]:
     return tuple(causes)
 
 
+def find_cause(name: str, causes: Iterable[Cause]) -> str | None:
+    """The name of the one cause among these that a user means by a name, synonym or WHO code."""
+    causes, code = list(causes), describe(name).who_code
+    named = [cause.name for cause in causes if _key(cause.name) == _key(name)]
+    coded = [cause.name for cause in causes if code and cause.who_code == code]
+    if named:
+        return named[0]
+    return coded[0] if len(coded) == 1 else None
+
+
 def _grouped_as(known: CauseList, cause: Cause) -> Cause:
     """The cause in the group that the known list has for it, or in none if it spans several."""
     counterparts = [match for code in cause.who_codes for match in covering(code, known.causes)]

@@ -19,6 +19,11 @@ from narrative.cli.options import PATH, model_options, out_option, seed_option
 )
 @click.option("--labelled", type=PATH, help="A random sample of local deaths with known causes.")
 @click.option("--groups", metavar="FILE", help="Pool causes: a table of cause and group, or broad.")
+@click.option(
+    "--estimator",
+    metavar="NAME",
+    help="adaptive, counting, averaging or em [adaptive, or a published method's own].",
+)
 @seed_option
 def command(
     data: Path,
@@ -27,6 +32,7 @@ def command(
     by: tuple[str, ...],
     labelled: Path | None,
     groups: str | None,
+    estimator: str | None,
     seed: int | None,
     **model: Any,
 ) -> None:
@@ -34,5 +40,5 @@ def command(
     from narrative.jobs.csmf import csmf
     from narrative.model.loading import load
 
-    csmf(load(**model), data, out, by, labelled, groups, seed or 0, **reading)
+    csmf(load(**model), data, out, by, labelled, groups, seed or 0, estimator, **reading)
     click.echo(f"Wrote {out / 'csmf.csv'}. Open {out / 'report.html'} in a browser.")

@@ -31,7 +31,17 @@ compute_options = together(
     click.option("--workers", type=click.IntRange(1), help="Processes [one for each core]."),
     click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler."),
 )
-_PREVALENCE = click.Choice(["h", "l", "v"], case_sensitive=False)
+
+
+def _levels_by_cause(context: object, option: object, pairs: tuple[str, ...]) -> dict[str, str]:
+    levels: dict[str, str] = {}
+    for pair in pairs:
+        cause, _, level = (part.strip() for part in pair.rpartition("="))
+        if not (cause and level) or levels.setdefault(cause, level) != level:
+            raise click.BadParameter(f"give each cause once, as in Measles=none, not '{pair}'.")
+    return levels
+
+
 model_options = together(
     click.option(
         "--model",
@@ -39,7 +49,14 @@ model_options = together(
         show_default=True,
         help="A model folder, or phmrc, interva4, interva5 or insilicova.",
     ),
-    click.option("--hiv", type=_PREVALENCE, help="InterVA: high, low or very low prevalence."),
-    click.option("--malaria", type=_PREVALENCE, help="InterVA: as --hiv."),
+    click.option("--hiv", metavar="LEVEL", help="HIV here: high, low, very-low or none [high]."),
+    click.option("--malaria", metavar="LEVEL", help="The same for malaria."),
+    click.option(
+        "--prevalence",
+        metavar="CAUSE=LEVEL",
+        multiple=True,
+        callback=_levels_by_cause,
+        help="The same for any cause. Repeatable.",
+    ),
     click.option("--probbase", type=PATH, help="InterVA, InSilicoVA: use this file."),
 )

@@ -78,6 +78,7 @@ def create(
     model: str,
     hiv: str | None,
     malaria: str | None,
+    prevalence: dict[str, str],
     probbase: Path | None,
     reviewers: tuple[str, ...],
     coding: str,
@@ -98,7 +99,7 @@ def create(
     coders = 2 if coding == "dual" else 1
     with Store(study) as store:
         store.check_empty()
-        loaded = load(model, hiv, malaria, probbase)
+        loaded = load(model, hiv, malaria, probbase, prevalence)
         tokens = create_study(
             store,
             loaded,

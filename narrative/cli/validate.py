@@ -22,10 +22,10 @@ _COUNT = click.IntRange(1)
 @config_option
 @click.option(
     "--protocol",
-    type=click.Choice(["dirichlet", "site", "holdout"]),
+    type=click.Choice(["site-mix", "site", "dirichlet", "holdout"]),
     default="dirichlet",
     show_default=True,
-    help="Resample the test mix, leave one site out, or keep the test mix.",
+    help="site leaves each site out; dirichlet resamples the test mix; site-mix does both.",
 )
 @click.option("--splits", type=_COUNT, help="Train/test splits [500 for cheap methods, else 5].")
 @click.option("--draws", type=_COUNT, help="Test mixes for each split [enough for 500 in all].")

@@ -1,7 +1,7 @@
 """What the model concludes about each death, before anything is taken out of it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -48,7 +48,8 @@ class Opinions:
 
     @cached_property
     def breakdown(self) -> Breakdown:
-        return self.submodel.breakdown(self.inputs)
+        found = self.submodel.breakdown(self.inputs)
+        return replace(found, probabilities=self.submodel.under("training", found.probabilities))
 
     def _vote(self, name: str, probabilities: Floats, first: int) -> Vote:
         choice = int(probabilities.argmax())

@@ -1,1 +1,1 @@
-"""Cause fractions of a population, with intervals."""
+"""Cause fractions of a population, with intervals. `population.py` is the way in."""

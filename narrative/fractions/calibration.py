@@ -2,30 +2,39 @@
 
 import numpy as np
 
+from narrative.fractions.prior_shift import mean_of
+from narrative.fractions.uncertainty import ModelError
 from narrative.runtime.arrays import Floats, Ints, normalise
 
-RAKING_ROUNDS = 30
+MOST_EXPLAINED = 0.8  # of the labels' variance, by the model's probabilities
+_TRACE = 1e-9
 
 
 def calibrate(
-    probabilities: Floats, root_variances: Floats, sample: Floats, labels: Ints
-) -> tuple[Floats, Floats]:
-    """Each death's probabilities and the model's root variances, after seeing the sample.
+    fractions: Floats, error: ModelError, sample: Floats, labels: Ints, weights: Floats
+) -> tuple[Floats, ModelError]:
+    """The fractions and their error after seeing the sample, whose probabilities are `sample`.
 
-    The sample's true fractions minus its mean probabilities measure the model's local bias. That
-    measure is trusted, cause by cause, as far as it is more precise than the model.
+    The sample's true fractions less its mean probabilities measure the model's local bias, as in
+    prediction-powered inference (Angelopoulos and others, 2023). Cause by cause, that measure is
+    trusted as far as it is more precise than the model:
+
+        trust = model's variance / (model's variance + sample's variance)
+        calibrated = fractions + trust · bias
+
+    Variances are compared as those of the fractions' square roots, which hardly depend on size.
     """
-    size, causes = sample.shape
-    model, counts = probabilities.mean(axis=0), np.bincount(labels, minlength=causes)
-    bias = counts / size - sample.mean(axis=0)
-    middle = (model + counts / size) / 2 + 1e-9
-    explained = (sample.var(axis=0) / (middle * (1 - middle) + 1e-9)).clip(0, 0.8)
-    of_sample = (1 - explained) * (1 - middle) / (4 * size)
+    size, predicted = weights.sum(), mean_of(sample, weights)
+    true = np.bincount(labels, weights, len(fractions)) / size
+    bias, middle = true - predicted, (fractions + true) / 2 + _TRACE
+    spread = weights @ (sample - predicted) ** 2 / size
+    explained = (spread / (middle * (1 - middle) + _TRACE)).clip(0, MOST_EXPLAINED)
+    of_sample = (1 - explained) * (1 - middle).clip(_TRACE) / (4 * size)
+    of_model = error.variances / (4 * (fractions + error.overlooked + _TRACE))
     # Where the sample contradicts the model by more than both can explain, the model is the worse.
     surprise = bias**2 / (4 * middle) - of_sample
-    root_variances = np.maximum(root_variances, (2 * root_variances + surprise) / 3)
-    trust = root_variances / (root_variances + of_sample)
-    target = normalise((model + trust * bias).clip((1 - trust) * model))
-    for _ in range(RAKING_ROUNDS):
-        probabilities = normalise(probabilities * target / (probabilities.mean(axis=0) + 1e-300))
-    return probabilities, trust * of_sample
+    of_model = np.maximum(of_model, (2 * of_model + surprise) / 3)
+    trust = of_model / (of_model + of_sample)
+    calibrated = normalise((fractions + trust * bias).clip((1 - trust) * fractions))
+    overlooked = error.overlooked * float(1 - trust.mean())
+    return calibrated, ModelError(4 * (calibrated + overlooked) * trust * of_sample, overlooked)

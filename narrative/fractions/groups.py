@@ -1,83 +1,94 @@
-"""Fractions with draws for each group of the deaths that go to one sub-model."""
+"""The mix of each group of a population, borrowing strength from the whole.
 
-from dataclasses import dataclass, field
-from typing import Any
+A group is expected to have the whole's causes at each age and sex. Its deaths are corrected for a
+mix of their own only as far as they depart from that by more than noise, by the same equations as
+the whole's deaths were for the training mix. The groups' read deaths still add up to the whole's.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from narrative.fractions.calibration import calibrate
-from narrative.fractions.estimate import Shift
-from narrative.fractions.intervals import draw
-from narrative.learners.contracts import Estimate, Scores
-from narrative.model.stacked import StackedSubModel
-from narrative.records.records import Records
-from narrative.runtime.arrays import Ints, Strings, group_rows, normalise
+from narrative.fractions.evidence import Evidence, effective_deaths
+from narrative.fractions.prior_shift import fit_mix, mean_of, pull_toward, sampling_distance
+from narrative.fractions.unread import CELLS, cells_of, sums_by
+from narrative.runtime.arrays import Flags, Floats, Ints, normalise
 
-UNKNOWN_CAUSE = 1e-4  # each death's starting probability of a cause that only the sample has
-
-
-@dataclass
-class Grouped:
-    causes: list[str]
-    statuses: Strings
-    estimates: list[Estimate] = field(default_factory=list)
-    shifts: dict[int, Shift] = field(default_factory=dict)  # by stratum
-    diagnostics: dict[str, Any] = field(default_factory=dict)
+# Among many groups some are far off by chance, so a group must pass twice the usual distance.
+CHANCE_MARGIN = 2.0
+RAKING_ROUNDS = 100
+_TRACE = 1e-9
 
 
-def stacked_groups(
-    part: StackedSubModel,
-    records: Records,
-    groups: Ints,
-    strata: Ints,
-    sample: Records | None,
-    random: np.random.Generator,
-) -> Grouped:
-    inputs = part.encode(records)
-    scores = part.score(inputs)
-    result = Grouped(list(part.causes), scores.statuses)
-    probabilities = np.empty_like(scores.probabilities)
-    variances = np.zeros((strata.max() + 1, len(part.causes)))
-    for stratum in np.unique(strata).tolist():
-        rows = np.flatnonzero(strata == stratum)
-        own, own_scores = inputs.take(rows), scores.take(rows)
-        shift = result.shifts[stratum] = Shift.measure(part, own, own_scores)
-        probabilities[rows] = adjusted = shift.adjust(part, own, own_scores)
-        variances[stratum] = shift.root_variances(part, own_scores, adjusted.mean(axis=0))
-    known = np.zeros(len(records), dtype=bool)
-    if sample:
-        new = sorted(set(sample.causes).difference(part.causes))
-        result.causes += new
-        labels = np.array([result.causes.index(cause) for cause in sample.causes])
-        own = part.encode(sample)
-        own_scores = part.score(own)
-        twins = _twins(records.ids, scores, sample.ids, own_scores)
-        known = twins >= 0
-        whole = shift if len(result.shifts) == 1 else Shift.measure(part, inputs, scores)
-        of_sample = whole.adjust(part, own, own_scores)
-        of_sample[twins[known]] = probabilities[known]
-        probabilities, of_sample = (
-            normalise(np.pad(each, ((0, 0), (0, len(new))), constant_values=UNKNOWN_CAUSE))
-            for each in (probabilities, of_sample)
-        )
-        variances, shares = (
-            np.pad(variances, ((0, 0), (0, len(new))), "mean"),
-            normalise(np.bincount(strata).astype(float)),
-        )
-        probabilities, left = calibrate(probabilities, shares @ variances, of_sample, labels)
-        probabilities[known] = np.eye(len(result.causes))[labels[twins[known]]]
-        # The sample covers all strata, so it says less about any one of them.
-        variances += shares[:, None] * (left - variances)
-    for group in group_rows(groups):
-        own_variances = variances[strata[group[0]]] * (1 - known[group].mean()) ** 2
-        draws = draw(probabilities[group], own_variances, random)
-        result.estimates.append(Estimate(probabilities[group].mean(axis=0), draws=draws))
-    return result
+@dataclass(frozen=True)
+class GroupMix:
+    """What multiplies the probabilities of one group's deaths."""
+
+    of_read: Floats
+    of_unread: Floats
+    pull: float  # one where the group is taken to be like the whole
 
 
-def _twins(ids: Strings, scores: Scores, sample_ids: Strings, sample_scores: Scores) -> Ints:
-    """Each death's row in the sample, or -1. IDs can recur, so it must be scored alike too."""
-    places = {name: row for row, name in enumerate(sample_ids)}
-    twins = np.array([places.get(name, -1) for name in ids])
-    gaps = np.abs(sample_scores.probabilities[twins] - scores.probabilities).max(axis=1)
-    return np.where(gaps < 1e-4, twins, -1)
+def group_mixes(
+    probabilities: Floats,
+    evidence: Evidence,
+    members: Sequence[Ints],
+    informed: Flags,
+    model_noise: float | None,
+) -> list[GroupMix]:
+    """`members` are each group's rows. See `Correction` for `model_noise`."""
+    cells, weights = cells_of(evidence), np.where(informed, evidence.weights, 0)
+    cell_mixes = normalise(sums_by(cells, CELLS, weights, probabilities))
+    ones = np.ones(probabilities.shape[1])
+    members = [rows[informed[rows]] for rows in members]
+    mixes = []
+    for rows in members:
+        if len(rows) in (0, informed.sum()):
+            mixes.append(GroupMix(ones, ones, 1.0))
+            continue
+        group, group_weights = probabilities[rows], weights[rows]
+        expected = normalise(np.bincount(cells[rows], group_weights, CELLS) @ cell_mixes + _TRACE)
+        observed = mean_of(group, group_weights)
+        deaths = effective_deaths(evidence.keys[rows], group_weights)
+        chance = CHANCE_MARGIN * sampling_distance(group, group_weights, expected, deaths)
+        chance = max(chance, CHANCE_MARGIN / deaths)
+        pull, ratios = 1.0, ones
+        if model_noise is not None:
+            pull = pull_toward(expected, observed, chance + model_noise)
+            ratios = fit_mix(group, group_weights, expected, pull) / expected
+        # The unread deaths share the read ones' error, so only chance holds them back.
+        held = pull_toward(expected, observed, chance)
+        corrected = mean_of(reweighed(group, ratios), group_weights)
+        mixes.append(GroupMix(ratios, held + (1 - held) * corrected / expected, pull))
+    if all(mix.pull == 1 for mix in mixes):
+        return mixes
+    blocks = [
+        (probabilities[rows], weights[rows], mix.of_read)
+        for rows, mix in zip(members, mixes, strict=True)
+    ]
+    common = rake(blocks, mean_of(probabilities, weights))
+    return [GroupMix(mix.of_read * common, mix.of_unread, mix.pull) for mix in mixes]
+
+
+def reweighed(probabilities: Floats, ratios: Floats) -> Floats:
+    return normalise(probabilities * ratios.astype(probabilities.dtype))
+
+
+def rake(blocks: Sequence[tuple[Floats, Floats, Floats]], target: Floats) -> Floats:
+    """The further ratios that give the deaths this mean (Deming and Stephan, 1940).
+
+    Each block holds some deaths' probabilities, their weights, and the ratios that they have.
+    """
+    common = np.ones(len(target))
+    for _ in range(RAKING_ROUNDS):
+        totals = np.zeros(len(target))
+        for probabilities, weights, ratios in blocks:
+            current = (ratios * common).astype(probabilities.dtype)
+            shares = (weights / (probabilities @ current)).astype(probabilities.dtype)
+            totals += current * (shares @ probabilities)
+        reached = normalise(totals)
+        if np.abs(reached - target).max() < 1e-6:
+            break
+        common = (common * (target + _TRACE) / (reached + _TRACE)).clip(_TRACE, 1 / _TRACE)
+    return common

@@ -1,76 +1,202 @@
-"""Cause fractions of a file's deaths, in groups, for any model."""
+"""A population's deaths, read in one pass, from which any grouping of them can be tallied.
 
-from dataclasses import dataclass, field
+Example:
+    >>> population = read_population(model, [narrative.read("deaths.csv")])
+    >>> population.tally().of_group()
+    >>> groups, labels = number_groups(group_columns(population.records, ["sex", "age"]))
+    >>> population.tally(groups).table(labels)
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from pandas.util import hash_array
 
-from narrative.fractions.groups import Grouped, stacked_groups
-from narrative.fractions.intervals import DRAWS
-from narrative.learners.contracts import UNDETERMINED
+from narrative.fractions.corrected import CorrectedPart
+from narrative.fractions.estimators import DEFAULT, ESTIMATORS, Estimator
+from narrative.fractions.evidence import Evidence, EvidenceCollector
+from narrative.fractions.labelled import calibrate_parts
+from narrative.fractions.parts import Part
+from narrative.fractions.published import PublishedPart
+from narrative.fractions.tally import Tally
+from narrative.fractions.uncertainty import DRAWS
+from narrative.learners.contracts import CODED, UNDETERMINED, Scores
 from narrative.model.model import Model
-from narrative.model.routing import Routes
+from narrative.model.routing import Routed
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, Ints, Strings, strings
 
+# What is kept of each record. Its narrative and answers are not.
+_KEPT = ("ids", "modules", "sites", "sexes", "ages", "infants", "band_starts", "extra", "interview")
 
-@dataclass
+
+@dataclass(eq=False)
 class Population:
-    """Expected deaths of each cause. The last cause is Undetermined."""
+    """The deaths that may be used, in file order. Get one from `read_population`."""
 
-    causes: list[str]
-    deaths: Floats  # groups by causes
-    draws: Floats  # groups by draws by causes
-    statuses: Strings  # of each death
-    modules: dict[str, Grouped] = field(default_factory=dict)
+    model: Model
+    records: Records  # who each death was, and the columns that were kept
+    statuses: Strings  # of each death, as in predictions
+    first_causes: Strings  # the same; Undetermined for all where a method gives fractions only
+    left_out: Counter[str]  # the records that may not be used, by their status
+    parts: Mapping[str, Part]  # by module
+    estimator: Estimator | None  # None for a published method, which has its own
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    @cached_property
+    def causes(self) -> tuple[str, ...]:
+        """Those of the sub-models that had deaths, and any that only a labelled sample has."""
+        return tuple(dict.fromkeys(cause for part in self.parts.values() for cause in part.causes))
+
+    @property
+    def stillbirths(self) -> tuple[str, ...]:
+        """The names among `causes` that are no cause of death."""
+        facts = self.model.cause_facts
+        return tuple(name for name in self.causes if name in facts and facts[name].born == "dead")
+
+    def probabilities(self) -> Floats:
+        """Deaths by `causes`, corrected for the population. Their sum is its expected deaths.
+
+        An unread death has those of the read deaths of its age and sex, or zeros if there are none.
+        A published method's are its own, and need not add up to its fractions.
+        """
+        result = np.zeros((len(self), len(self.causes)), dtype=np.float32)
+        for part in self.parts.values():
+            shares = part.weights[:, None].astype(np.float32)
+            result[np.ix_(part.rows, self._columns_of(part))] += shares * part.probabilities()
+        return result
+
+    def tally(self, groups: Ints | None = None, seed: int = 0) -> Tally:
+        """Expected deaths by cause, with draws.
+
+        Args:
+            groups: Each death's group, numbered from 0. Without it all deaths are one group, which
+                is how to get the overall figures: adding up groups' draws would not give the same.
+            seed: Tallies with one seed share the model's error, draw by draw.
+        """
+        if groups is None:
+            groups = np.zeros(len(self), dtype=np.int64)
+        shape = groups.max() + 1, len(self.causes) + 1  # the last column is Undetermined
+        deaths, possible, read = np.zeros(shape), np.zeros(shape, dtype=bool), np.zeros(shape[0])
+        draws, diagnostics = np.zeros((shape[0], DRAWS, shape[1]), dtype=np.float32), {}
+        for number, (module, part) in enumerate(self.parts.items()):
+            present, numbers = np.unique(groups[part.rows], return_inverse=True)
+            counts = part.count(numbers, np.random.default_rng([seed, number]))
+            columns = self._columns_of(part)
+            for group, count in zip(present, counts.groups, strict=True):
+                deaths[group, columns] += count.deaths
+                deaths[group, -1] += count.undetermined
+                draws[group][:, columns] += count.draws
+                draws[group][:, -1] += count.undetermined_draws
+                possible[group, columns] |= count.possible
+                read[group] += count.read
+            if counts.diagnostics:
+                diagnostics[module] = counts.diagnostics
+
+        blank, sizes = read == 0, np.bincount(groups)
+        deaths[blank], draws[blank], possible[blank] = 0, 0, False
+        deaths[blank, -1], draws[blank, :, -1] = sizes[blank], sizes[blank, None]
+        possible[:, -1] = deaths[:, -1] > 0
+        causes = (*self.causes, UNDETERMINED) if deaths[:, -1].any() else self.causes
+        shown = slice(len(causes))
+        return Tally(
+            causes, deaths[:, shown], draws[..., shown], read, possible[:, shown], diagnostics
+        )
+
+    def _columns_of(self, part: Part) -> Ints:
+        return np.array([self.causes.index(cause) for cause in part.causes])
 
 
-def _whole(model: Model, records: Records) -> Routes:
-    """Each infant of unknown age goes whole to the likelier sub-model."""
-    routes = model.route(records)
-    return routes._replace(newborn_chances=np.where(routes.newborn_chances >= 0.5, 1.0, 0.0))
-
-
-def count_deaths(
-    model: Model, records: Records, groups: Ints, strata: Ints, sample: Records | None, seed: int
+def read_population(
+    model: Model,
+    chunks: Iterable[Records],
+    estimator: Estimator = ESTIMATORS[DEFAULT],
+    sample: Records | None = None,
 ) -> Population:
-    """Groups are numbered from 0. Each lies within one stratum, whose mix is estimated apart.
+    """Score the deaths chunk by chunk, keep a little of each, and fit the estimator.
 
-    `sample` is a labelled random sample of the same population, with causes spelt as the model's.
+    Args:
+        model: If it is `on_population`, the deaths must come as one chunk.
+        chunks: The deaths, without repeats. Any with a status, such as `rejected`, count nowhere.
+        estimator: For the sub-models that have no fractions of their own.
+        sample: A random sample of the same population, with causes spelt as the model's.
     """
-    local = [] if sample is None else sorted(set(sample.causes).difference(model.causes))
-    causes, size = [*model.causes, *local, UNDETERMINED], groups.max() + 1
-    draws = np.zeros((size, DRAWS, len(causes)), dtype=np.float32)
-    result = Population(causes, np.zeros((size, len(causes))), draws, strings(len(records)))
-    random = np.random.default_rng(seed)
-    modules = {id(part): module for module, part in model.submodels.items()}
-    samples = (
-        {id(part): own for _, part, _, own, _ in model.by_submodel(sample, _whole(model, sample))}
-        if sample
-        else {}
+    reader = _Reader(model)
+    for chunk in chunks:
+        reader.add(chunk)
+    records = Records.concat(reader.records) if reader.records else Records.of(0)
+    corrected = {
+        module: CorrectedPart(np.concatenate(reader.rows[module]), collector.joined(), estimator)
+        for module, collector in reader.evidence.items()
+    }
+    if sample and corrected:
+        calibrate_parts(model, corrected, sample, records.ids, np.concatenate(reader.stories))
+    published = {module: PublishedPart.joined(parts) for module, parts in reader.published.items()}
+    parts: dict[str, Part] = {**corrected, **published}
+    return Population(
+        model,
+        records,
+        np.concatenate([strings(0), *reader.statuses]),
+        np.concatenate([strings(0), *reader.first_causes]),
+        reader.left_out,
+        {module: parts[module] for module in model.submodels if module in parts},
+        estimator if corrected else None,
     )
-    for _, part, rows, own, _ in model.by_submodel(records, _whole(model, records)):
-        present, numbers = np.unique(groups[rows], return_inverse=True)
-        if part.estimator is None:
-            found = stacked_groups(part, own, numbers, strata[rows], samples.get(id(part)), random)
-        else:
-            by_group = part.estimator.fractions_by(part.encode(own), numbers, part, random)
-            found = Grouped(
-                list(part.causes),
-                by_group.statuses,
-                by_group.estimates,
-                diagnostics=by_group.diagnostics,
-            )
-        columns = [causes.index(cause) for cause in (*found.causes, UNDETERMINED)]
-        for group, size, estimate in zip(
-            present, np.bincount(numbers), found.estimates, strict=True
-        ):
-            assert estimate.draws is not None
-            deaths = size - estimate.left_out
-            shares = estimate.draws[np.resize(random.permutation(len(estimate.draws)), DRAWS)]
-            rest = (1 - shares.sum(axis=1)).clip(0) * (estimate.undetermined > 0)
-            result.deaths[group, columns] += deaths * np.append(
-                estimate.fractions, estimate.undetermined
-            )
-            result.draws[group][:, columns] += deaths * np.column_stack([shares, rest])
-        result.statuses[rows], result.modules[modules[id(part)]] = found.statuses, found
-    return result
+
+
+class _Reader:
+    """Keeps what `read_population` needs of each chunk."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.size = model, 0
+        self.left_out: Counter[str] = Counter()
+        self.records: list[Records] = []
+        self.stories: list[Ints] = []  # hashes of the narratives
+        self.statuses: list[Strings] = []
+        self.first_causes: list[Strings] = []
+        self.rows: dict[str, list[Ints]] = defaultdict(list)
+        self.evidence: dict[str, EvidenceCollector] = defaultdict(EvidenceCollector)
+        self.published: dict[str, list[PublishedPart]] = defaultdict(list)
+
+    def add(self, chunk: Records) -> None:
+        usable = chunk.statuses == ""
+        self.left_out.update(chunk.statuses[~usable])
+        if not usable.any():
+            return
+        chunk, model = (chunk if usable.all() else chunk.take(usable)), self.model
+        probabilities = np.zeros((len(chunk), len(model.causes)))
+        statuses = strings(len(chunk), CODED)
+        for routed in model.by_submodel(chunk):
+            if (scores := self._score(routed)) is None:
+                continue
+            stated = routed.submodel.under("training", scores.probabilities)
+            cells = np.ix_(routed.rows, model.columns_of(routed.submodel))
+            probabilities[cells] += routed.shares[:, None] * stated
+            chief = routed.shares >= 0.5
+            statuses[routed.rows[chief]] = scores.statuses[chief]
+        first = np.array(model.causes, dtype=object)[probabilities.argmax(axis=1)]
+        first[(statuses != CODED) | ~probabilities.any(axis=1)] = UNDETERMINED
+        self.statuses.append(statuses)
+        self.first_causes.append(first)
+        self.stories.append(hash_array(chunk.narratives))
+        self.records.append(
+            Records.of(len(chunk), **{name: getattr(chunk, name) for name in _KEPT})
+        )
+        self.size += len(chunk)
+
+    def _score(self, routed: Routed) -> Scores | None:
+        submodel, rows = routed.submodel, self.size + routed.rows
+        inputs = submodel.encode(routed.records)
+        if submodel.estimator:
+            part = PublishedPart.of_chunk(rows, routed.shares, submodel, inputs)
+            self.published[routed.module].append(part)
+            return part.scores
+        evidence, scores = Evidence.gather(submodel, inputs, routed.records.ids, routed.shares)
+        self.rows[routed.module].append(rows)
+        self.evidence[routed.module].add(evidence)
+        return scores

@@ -1,54 +1,54 @@
-"""The mix of causes that best explains a population's probabilities (Saerens and others, 2002)."""
+"""The mix of causes that best explains some deaths' probabilities."""
 
 import numpy as np
 
 from narrative.runtime.arrays import Floats, normalise
 
-PSEUDO_DEATHS = 1.5  # of each cause, against the noise in the deaths
-TRAINING_NOISE = 0.04  # and this share of the deaths, against the noise in the model
-ROUNDS = 50
+MOST_ROUNDS = 50
+_SETTLED = 1e-6
 
 
-def repetition(probabilities: Floats) -> float:
-    """How many times the average death is there. Copies of a record are no new evidence."""
-    keys = probabilities @ np.sqrt(np.arange(2, probabilities.shape[1] + 2))
-    copies = np.unique(keys.round(9), return_counts=True)[1]
-    return float(copies @ copies / copies.sum()) if len(copies) else 1.0
+def mean_of(probabilities: Floats, weights: Floats) -> Floats:
+    """The deaths' mean probabilities."""
+    return normalise((weights.astype(probabilities.dtype) @ probabilities).astype(float))
 
 
-def _maximise(likelihoods: Floats, pseudo_deaths: float, rounds: int) -> Floats:
-    """Expectation-maximisation under a symmetric Dirichlet prior."""
-    mix = normalise(np.ones(likelihoods.shape[1]))
-    for _ in range(rounds):
-        mix = normalise(mix * ((1 / (likelihoods @ mix)) @ likelihoods) + pseudo_deaths)
-    return mix
+def distance(mix: Floats, other: Floats) -> float:
+    """4 Σ (√a - √b)²: like chi-squared for mixes that are close, but never above 8."""
+    return float(4 * ((np.sqrt(mix) - np.sqrt(other)) ** 2).sum())
 
 
-def best_mix(likelihoods: Floats, repeats: float) -> Floats:
-    """The mix, drawn toward an even one so that noise cannot run away with it."""
-    deaths, causes = likelihoods.shape
-    return _maximise(
-        likelihoods, PSEUDO_DEATHS * repeats + TRAINING_NOISE * deaths / causes, ROUNDS
-    )
+def sampling_distance(
+    probabilities: Floats, weights: Floats, prior: Floats, deaths: float
+) -> float:
+    """The `distance` from `prior` that chance alone gives the mean of so many deaths."""
+    squares = np.einsum("i,ic,ic->c", normalise(weights), probabilities, probabilities)
+    return max(float((squares / prior).sum()) - 1, 0) / deaths
 
 
-def free_mix(likelihoods: Floats) -> Floats:
-    """The mix with almost no such restraint. Its distance from `best_mix` shows the bias."""
-    return _maximise(likelihoods, 0.5, 4 * ROUNDS)
+def pull_toward(prior: Floats, observed: Floats, noise: float) -> float:
+    """From 0 to 1: how far to stay with `prior`, after James and Stein (1961).
 
-
-def support(likelihoods: Floats, mix: Floats, prior: Floats) -> float:
-    """From 0 to 1: how clearly the deaths favour this mix over the training mix.
-
-    With no change of mix, twice the log-likelihood ratio is about the number of causes.
+    pull = min(1, noise / distance(observed, prior))²
     """
-    gain = max(2 * np.log((likelihoods @ mix) / (likelihoods @ prior)).sum(), 0)
-    return float(gain**4 / (gain**4 + (2 * len(mix)) ** 4))
+    apart = distance(observed, prior)
+    return 1.0 if apart <= noise else (noise / apart) ** 2
 
 
-def mix_variances(likelihoods: Floats, mix: Floats, repeats: float) -> Floats:
-    """The variance of each fraction, from the curvature of the likelihood at its peak."""
-    slopes = likelihoods / (likelihoods @ mix)[:, None]
-    inverse = np.linalg.inv(slopes.T @ slopes / repeats + np.diag(1 / mix**2))
-    sums = inverse.sum(axis=1)  # the fractions are bound to sum to one
-    return np.diag(inverse) - sums**2 / sums.sum()
+def fit_mix(
+    probabilities: Floats, weights: Floats, prior: Floats, pull: float, rounds: int = MOST_ROUNDS
+) -> Floats:
+    """Expectation-maximisation for a new mix (Saerens, Latinne and Decaestecker, 2002).
+
+    `probabilities` hold under `prior`. Each round re-weighs them to the mix π, and then sets
+
+        π = (1 - pull) · their mean + pull · prior
+    """
+    shares, mix = normalise(weights).astype(probabilities.dtype), prior
+    for _ in range(rounds):
+        ratios = (mix / prior).astype(probabilities.dtype)
+        reweighed = ratios * ((shares / (probabilities @ ratios)) @ probabilities)
+        previous, mix = mix, (1 - pull) * normalise(reweighed.astype(float)) + pull * prior
+        if np.abs(mix - previous).max() < _SETTLED:
+            break
+    return mix

@@ -1,7 +1,7 @@
 """Cause fractions of a population, as a table and a report."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,92 +9,125 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from narrative.causes.matching import describe_all
-from narrative.fractions.population import count_deaths
-from narrative.fractions.table import (
-    DEMOGRAPHIC,
-    column_key,
-    columns_to_keep,
-    fraction_table,
-    group_columns,
-    number_groups,
-)
-from narrative.jobs.reading import mention_unused_answers, options_for
-from narrative.learners.contracts import CODED
+from narrative.causes.matching import describe_all, find_cause
+from narrative.fractions.estimators import DEFAULT, estimator_named
+from narrative.fractions.grouping import columns_to_keep, group_columns, number_groups
+from narrative.fractions.population import Population, read_population
+from narrative.jobs.reading import chunks_for, mention_unused_answers, options_for
 from narrative.model.model import Model
 from narrative.model.selection import is_labelled
 from narrative.records.names import key
-from narrative.records.reader import headings, read, read_table
+from narrative.records.reader import count_rows, headings, read, read_table
 from narrative.records.records import Records
-from narrative.records.repeats import without_repeats
+from narrative.records.repeats import drop_repeats, without_repeats
 from narrative.records.writing import write_table
 from narrative.runtime.destinations import OutputFolder
-from narrative.runtime.errors import InputError, listing
+from narrative.runtime.errors import InputError, listing, option
+from narrative.runtime.progress import progress
 
 log = logging.getLogger(__name__)
 
 RANDOM_SAMPLE = "random_sample"
+Data = Records | str | Path
 
 
 def csmf(
     model: Model,
-    data: Records | str | Path,
+    data: Data,
     out: str | Path | None = None,
     by: Sequence[str] = (),
-    labelled: Records | str | Path | None = None,
+    labelled: Data | None = None,
     groups: Mapping[str, str] | str | Path | None = None,
     seed: int = 0,
+    estimator: str | None = None,
     **reading: Any,
 ) -> pd.DataFrame:
-    """Fractions with 95% intervals, for each group that `by` makes. `out` is a folder for a report.
+    """Cause fractions with 95% intervals: the columns cause, fraction, lower, upper and deaths.
 
-    `labelled` is a random sample of the same population with known causes. `groups` pools causes:
-    "broad", a table with the columns cause and group, or a mapping.
+    Args:
+        model: From `narrative.load`, which also takes what is known of a cause's prevalence.
+        data: `Records`, or a file or folder of any size.
+        out: A folder for csmf.csv and report.html.
+        by: Columns that split the deaths into groups, such as "sex", "age", "site" and "year".
+        labelled: A random sample of the same population with known causes, to calibrate on.
+        groups: Pools causes: "broad", a mapping, or a table with the columns cause and group.
+        seed: For the intervals.
+        estimator: "adaptive" (the default), "counting", "averaging" or "em". A published method,
+            such as InterVA, has its own.
+        **reading: The options of `narrative.read`.
+
+    Example:
+        >>> narrative.csmf(narrative.load(malaria="none"), "deaths.csv", by=["sex"])
     """
     by = list(dict.fromkeys([by] if isinstance(by, str) else by))
     output = OutputFolder(Path(out), "cause fractions") if out else None
     reading = options_for(model, reading)
-    own = reading if labelled is None else reading | {"label": None}  # it names the sample's column
-    every = data if isinstance(data, Records) else read(data, keep=columns_to_keep(by), **own)
-    every = without_repeats(every)
-    mention_unused_answers(model, every)
-    records = every.take(every.statuses == "")
-    if not len(records):
-        raise InputError("No death can be used. Run `narrative check` on the file to see why.")
-    sample = None if labelled is None else _sample(model, labelled, reading)
-    merged = _cause_groups(groups, [*model.causes, *(sample.causes if sample else ())])
-    columns = group_columns(records, by)
-    numbers, values = number_groups(columns)
-    # The model already allows for sex and age, so they cannot have a mix of their own.
-    strata, places = number_groups(columns[[n for n in by if column_key(n) not in DEMOGRAPHIC]])
-    population = count_deaths(model, records, numbers, strata, sample, seed)
-    if model.scores_deaths and not sample and not (population.statuses == CODED).any():
-        reasons = listing(sorted(set(population.statuses)))
+    sample = None if labelled is None else labelled_sample(model, labelled, reading)
+    pools = cause_groups(groups, [*model.causes, *(sample.causes if sample else ())])
+    if sample:
+        reading |= {"label": None}  # it names the sample's column
+    reading |= {"keep": columns_to_keep(by)}
+    population = population_of(model, streamed(model, data, reading), estimator, sample)
+
+    overall = by_group = population.tally(seed=seed)
+    if not overall.read.any():
         raise InputError(
-            f"The model can code none of these deaths ({reasons}), so its fractions would only "
-            "repeat its training data. Run `narrative check` with this model to see why."
+            f"The model can code none of these deaths ({listing(sorted(set(population.statuses)))})"
+            ", so its fractions would only repeat its training data. Run `narrative check` with "
+            "this model to see why."
         )
-    overall = fraction_table(population, None, merged)
-    table = fraction_table(population, values, merged) if by else overall
+    numbers, labels = number_groups(group_columns(population.records, by))
+    if by:
+        by_group = population.tally(numbers, seed)
+    table = by_group.pooled(pools).table(labels)
     if output:
         from narrative.reports.fractions import fractions_report
 
-        statuses = np.concatenate([population.statuses, every.statuses[every.statuses != ""]])
-        page = fractions_report(
-            model, population, statuses, overall, table, places, len(sample or ())
-        )
+        page = fractions_report(population, overall, by_group, labels, pools)
         with output.draft() as draft:
             write_table(table, draft / "csmf.csv")
             if by:
-                write_table(overall, draft / "overall.csv")
+                write_table(overall.pooled(pools).of_group(), draft / "overall.csv")
             (draft / "report.html").write_text(page, "utf-8")
     return table
 
 
-def _sample(model: Model, labelled: Records | str | Path, reading: dict[str, Any]) -> Records:
+def streamed(model: Model, data: Data, reading: dict[str, Any]) -> Iterator[Records]:
+    """The deaths in chunks, without repeats, and with a progress bar."""
+    total = len(data) if isinstance(data, Records) else count_rows(data, **reading)
+    with progress(None, "Scoring", total) as bar:
+        for number, chunk in enumerate(drop_repeats(chunks_for(model, data, reading))):
+            if number == 0:
+                mention_unused_answers(model, chunk)
+            yield chunk
+            bar.update(len(chunk))
+
+
+def population_of(
+    model: Model, chunks: Iterator[Records], estimator: str | None, sample: Records | None
+) -> Population:
+    """`read_population`, with the user's choices checked."""
+    chosen = estimator_named(estimator or DEFAULT)
+    if estimator and _has_own_fractions(model):
+        raise InputError(
+            f"The {model.method} method has fractions of its own. Leave out {option('estimator')}."
+        )
+    population = read_population(model, chunks, chosen, sample)
+    if not len(population):
+        raise InputError("No death can be used. Run `narrative check` on the file to see why.")
+    return population
+
+
+def _has_own_fractions(model: Model) -> bool:
+    return any(submodel.estimator for submodel in model.submodels.values())
+
+
+def labelled_sample(model: Model, labelled: Data, reading: dict[str, Any]) -> Records:
     """The labelled deaths that may calibrate, with their causes spelt as the model's."""
-    if any(submodel.estimator for submodel in model.submodels.values()):
-        raise InputError(f"--labelled calibrates an ensemble, not {model.method}. Leave it out.")
+    if _has_own_fractions(model):
+        raise InputError(
+            f"The {model.method} method cannot be calibrated. Leave out {option('labelled')}."
+        )
     if not isinstance(labelled, Records):
         labelled = read(labelled, **_sample_options(list(map(key, headings(labelled))), reading))
     usable = is_labelled(labelled)
@@ -104,12 +137,12 @@ def _sample(model: Model, labelled: Records | str | Path, reading: dict[str, Any
         )
     if not usable.any():
         raise InputError(
-            "The --labelled file has no death with a cause to calibrate on. It needs a cause "
+            "The labelled file has no death with a cause to calibrate on. It needs a cause "
             "column; a review export needs finished deaths with random_sample = yes."
         )
     sample = without_repeats(labelled.take(usable))
-    spelling = {cause.casefold(): cause for cause in model.causes}
-    causes = np.array([spelling.get(cause.casefold(), cause) for cause in sample.causes], object)
+    found = {name: find_cause(name, model.cause_facts.values()) for name in set(sample.causes)}
+    causes = np.array([found[name] or name for name in sample.causes], dtype=object)
     if new := sorted(set(causes).difference(model.causes)):
         if len(new) == len(set(causes)):
             raise InputError(
@@ -137,9 +170,10 @@ def _sample_options(columns: list[str], reading: dict[str, Any]) -> dict[str, An
     }
 
 
-def _cause_groups(
+def cause_groups(
     groups: Mapping[str, str] | str | Path | None, causes: Sequence[str]
 ) -> dict[str, str]:
+    """The name under which each cause is pooled. `groups` is as for `csmf`."""
     if groups is None:
         return {}
     if isinstance(groups, str) and groups.casefold() == "broad":

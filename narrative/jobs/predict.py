@@ -6,19 +6,19 @@ from contextlib import closing
 from functools import partial
 from hashlib import sha256
 from io import BytesIO
-from itertools import chain, groupby, islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from narrative.jobs.reading import mention_unused_answers, options_for
+from narrative.jobs.reading import chunks_for, mention_unused_answers, options_for
 from narrative.learners.contracts import CODED
 from narrative.learners.placement import place_of_scoring
 from narrative.model.model import Model
 from narrative.model.priors import Prior, resolve_prior
 from narrative.records.plan import several
-from narrative.records.reader import count_rows, headings, read, read_chunks
+from narrative.records.reader import count_rows, headings
 from narrative.records.records import Records
 from narrative.records.writing import check_suffix, write_tables
 from narrative.runtime.destinations import OutputFile, check_not_input
@@ -28,10 +28,6 @@ from narrative.runtime.parallel import Compute, resume_tasks, run_tasks
 from narrative.runtime.progress import progress
 from narrative.runtime.scheduling import Place
 
-# Chunks never depend on the number of workers, which must not change a result.
-CHUNK = 5000  # deaths
-SLOW_CHUNK = 200  # about as much work, for a model that holds a transformer
-CHUNK_CHARACTERS = 8_000_000
 FEW_CHUNKS = 4  # up to here, workers take longer to start than they would save
 
 # How a table of predictions begins: in our layout, and in openVA's two.
@@ -69,7 +65,7 @@ def predict(
     table = openva_table if openva else Model.predict
     score = partial(table, model, prior=prior, probabilities=probabilities)
 
-    chunks = _chunks(model, data, options_for(model, reading))
+    chunks = chunks_for(model, data, options_for(model, reading))
     first = list(islice(chunks, 2))
     mention_unused_answers(model, first[0])
     if len(first) == 1:
@@ -92,30 +88,6 @@ def _holds_early_predictions(file: Path) -> bool:
     except InputError:
         return False
     return "who_code" not in found and any(found[: len(first)] == first for first in _BEGINNINGS)
-
-
-def _chunks(model: Model, data: Path, reading: dict[str, Any]) -> Iterator[Records]:
-    """The deaths in pieces worth sending to a worker, however small a folder's files are."""
-    if model.on_population:
-        yield read(data, **reading)
-        return
-    size = SLOW_CHUNK if model.slow_per_death else CHUNK
-    for _, alike in groupby(read_chunks(data, size, **reading), _form):
-        held, deaths, characters = [], 0, 0
-        for records in alike:
-            held.append(records)
-            deaths += len(records)
-            characters += sum(map(len, records.narratives))
-            if deaths >= size or characters >= CHUNK_CHARACTERS:
-                yield Records.concat(held)
-                held, deaths, characters = [], 0, 0
-        if held:
-            yield Records.concat(held)
-
-
-def _form(records: Records) -> tuple[str, ...]:
-    """Files of different forms stay apart, so that the model checks each form's columns."""
-    return records.layout, *records.answers, *records.quantities, *records.choices
 
 
 def _resuming(

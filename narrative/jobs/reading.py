@@ -1,15 +1,23 @@
 """Reading deaths for a model that will score them."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from narrative.records.reader import read, read_chunks
 from narrative.records.records import Records
 
 if TYPE_CHECKING:
     from narrative.model.model import Model
 
 log = logging.getLogger(__name__)
+
+# Chunks never depend on the number of workers, which must not change a result.
+CHUNK = 5000  # deaths
+SLOW_CHUNK = 200  # about as much work, for a model that holds a transformer
+CHUNK_CHARACTERS = 8_000_000
 
 
 def options_for(model: "Model", reading: Mapping[str, Any]) -> dict[str, Any]:
@@ -29,3 +37,32 @@ def mention_unused_answers(model: "Model", records: Records) -> None:
     if not any(own and own.columns for own in rules) and records.answered().any():
         advice = " --model interva5 reads them." * ("2016" in records.layout)
         log.info("This model reads the narrative, age and sex, and not the answers.%s", advice)
+
+
+def chunks_for(
+    model: "Model", data: Records | str | Path, reading: Mapping[str, Any]
+) -> Iterator[Records]:
+    """The deaths in pieces worth sending to a worker, however small a folder's files are."""
+    size = SLOW_CHUNK if model.slow_per_death else CHUNK
+    if model.on_population:
+        yield data if isinstance(data, Records) else read(data, **reading)
+        return
+    if isinstance(data, Records):
+        yield from (data.take(slice(start, start + size)) for start in range(0, len(data), size))
+        return
+    for _, alike in groupby(read_chunks(data, size, **reading), _form):
+        held, deaths, characters = [], 0, 0
+        for records in alike:
+            held.append(records)
+            deaths += len(records)
+            characters += sum(map(len, records.narratives))
+            if deaths >= size or characters >= CHUNK_CHARACTERS:
+                yield Records.concat(held)
+                held, deaths, characters = [], 0, 0
+        if held:
+            yield Records.concat(held)
+
+
+def _form(records: Records) -> tuple[str, ...]:
+    """Files of different forms stay apart, so that the model checks each form's columns."""
+    return records.layout, *records.answers, *records.quantities, *records.choices

@@ -22,6 +22,7 @@ class Estimate:
     undetermined: float = 0.0
     draws: Floats | None = None  # likely fractions: draws by causes
     left_out: int = 0  # deaths that the method cannot read, which the fractions do not cover
+    diagnostics: dict[str, float] = field(default_factory=dict)  # as in `GroupEstimates`
 
 
 @dataclass(frozen=True)

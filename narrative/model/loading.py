@@ -1,5 +1,6 @@
 """Open a model folder, or a built-in model by its name."""
 
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from narrative.features.items import ItemRules
 from narrative.model.migrations import migrated
 from narrative.model.model import Model
 from narrative.model.packing import unpack_submodel
+from narrative.model.prevalence import interva_letter, state_prevalence
 from narrative.model.published import ExpertSubModel
 from narrative.model.routing import ALL, INFANTS
 from narrative.model.store import INDEX, read_folder
@@ -23,6 +25,7 @@ SHIPPED = "phmrc"
 WHO = "who"  # the shipped weights, on WHO's cause list
 # Each expert model's name, and that of its cause list.
 EXPERT = {"interva4": "interva4", "interva5": "interva5", "insilicova": "interva5"}
+BUILT_IN = (WHO, SHIPPED, *EXPERT)
 
 
 def load(
@@ -30,37 +33,53 @@ def load(
     hiv: str | None = None,
     malaria: str | None = None,
     probbase: str | Path | None = None,
+    prevalence: Mapping[str, str] | None = None,
 ) -> Model:
     """Open a model.
 
     Args:
         model: A model folder, or the name of a built-in model.
-        hiv: For InterVA, the prevalence of HIV: "h" (high), "l" (low) or "v" (very low).
+        hiv: How common HIV is where the deaths took place: "high" (the default), "low",
+            "very low" or "none". InterVA's "h", "l" and "v" mean the first three.
         malaria: The same for malaria.
         probbase: For an expert model, a probbase file to use in place of the published one.
+        prevalence: Such a level for any cause, as in `{"Measles": "none"}`.
 
     Example:
         >>> narrative.load().predict(["He fell into the river and drowned."])
     """
-    folder, built_in = Path(model), [WHO, SHIPPED, *EXPERT]
-    if model in built_in and (folder / INDEX).exists():
+    if model in BUILT_IN and (Path(model) / INDEX).exists():
         raise InputError(
             f"'{model}' names both a built-in model and a model folder here. Write ./{model} for "
             "the folder, or rename the folder to use the built-in model."
         )
     if model in EXPERT:
-        return _expert(str(model), hiv, malaria, Path(probbase) if probbase else None)
-    for name, given in {"hiv": hiv, "malaria": malaria, "probbase": probbase}.items():
-        if given:
+        if prevalence:
             raise InputError(
-                f"Only the expert models, such as interva5, take {option(name)}. Leave it out, or "
-                "choose one of them."
+                f"An expert model takes only {option('hiv')} and {option('malaria')}. Leave out "
+                f"{option('prevalence')}."
             )
+        letters = interva_letter(hiv), interva_letter(malaria)
+        return _expert(str(model), *letters, Path(probbase) if probbase else None)
+    if probbase:
+        raise InputError(
+            f"Only the expert models, such as interva5, take {option('probbase')}. Leave it out, "
+            "or choose one of them."
+        )
+    trained = _trained(model)
+    stated = [("HIV/AIDS", hiv), ("Malaria", malaria), *(prevalence or {}).items()]
+    if levels := [(cause, level) for cause, level in stated if level]:
+        state_prevalence(trained, levels)
+    return trained
+
+
+def _trained(model: str | Path) -> Model:
+    folder = Path(model)
     if model in (WHO, SHIPPED):
         shipped = _from_folder(Path(str(files("narrative.models") / SHIPPED)))
         return on_who_list(shipped) if model == WHO else shipped
     if not folder.is_dir():
-        hint = suggestion(str(model), built_in)
+        hint = suggestion(str(model), BUILT_IN)
         raise InputError(f"'{model}' is neither a model folder nor a built-in model. {hint}")
     return _from_folder(folder)
 

@@ -115,7 +115,7 @@ def _submodel(part: Description, old: Arrays) -> tuple[Description, Arrays]:
         stack = within(f"stack/{team}", old) | {"floor": np.array([1e-6])}
         arrays |= nested(f"stack/{team}", stack)
     if reference := within("reference", old):
-        arrays |= nested("reference", reference | {"regularisation": np.array([0.3, 0.02, 0.4])})
+        arrays |= nested("reference", _reference(reference))
     earlier = {}
     for module, source in part["sources"].items():
         earlier[module], source_arrays = _submodel(source, within(f"source/{module}", old))
@@ -134,6 +134,15 @@ def _encoder(part: Description) -> Description:
         "findings": [],
         "age_knots": _AGE_KNOTS,
     }
+
+
+def _reference(old: Arrays) -> Arrays:
+    """Format 1 took each word's mean over all deaths, and not only those with a narrative."""
+    counts, words = old["counts"].copy(), old["kinds"] == 3
+    scales = np.where(words, ((counts[3] + 1) / (counts[2] + 1))[:, None], 1)
+    counts[3] = counts[2]
+    scaled = {name: old[name] * scales for name in ("pooled", "spreads")}
+    return old | scaled | {"counts": counts, "regularisation": np.array([0.3, 0.02, 0.4])}
 
 
 def _cause(known: Cause) -> Cause:

@@ -48,6 +48,7 @@ class Model:
     vectors: Floats | None = None  # the word vectors that the networks started from
     facts: dict[str, Any] = field(default_factory=dict)  # for the card; scoring reads none
     infant_router: SubModel | None = None  # see `routing.py`
+    prevalence: dict[str, str] = field(default_factory=dict)  # see `prevalence.py`; never stored
     storable: bool = True  # an expert probbase is not ours to copy
     history: dict[str, History] = field(default_factory=dict)  # only just after training
 

@@ -1,7 +1,17 @@
 """What each cause's training deaths look like, with the effect of their sites taken out.
 
-Cause fractions use it twice: to measure how far a population is from the training data, and as a
-plain classifier that leans on nothing which differs between sites.
+Cause fractions use it twice: to tell whether a population's deaths are reported like the training
+deaths, and as a plain classifier that leans on nothing which differs between sites.
+
+Its arrays are:
+
+    kinds           the kind of each feature
+    counts          kinds by causes: the training deaths that had that kind's source
+    pooled, spreads causes by features: the mean and the variance over those deaths
+    means           the same means without the sites' effects
+    covariance      of the features within a cause, with the variation between sites added
+    regularisation  the discriminant's constants
+    cues, words     with narratives: the table of cue words, and the commonest words' IDs
 """
 
 import numpy as np
@@ -10,18 +20,19 @@ from narrative.features.inputs import PROFILE_SIZE, Inputs
 from narrative.learners.answers import REGULARISATION, Regularisation, cause_means, discriminant
 from narrative.learners.base import Task
 from narrative.learners.cues import cue_features, cue_table
-from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, Strings, batches, softmax
+from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, Strings
 
 COMMON_WORDS = 200
 SITE_DISTRUST = 4.0  # how many times over the variation between sites is added to the noise
 LEAST_DEATHS = 3  # a rarer cause gets the overall mean, so that no death can be read from the model
 _SITE_ROUNDS = 8
-_DEATHS_AT_ONCE = 8192
+_SITE_PULL = 10  # a site's effect is measured as if it had this many more deaths that show none
 
-PROFILE, ANSWERS, CUES, WORDS = range(4)  # the kinds of feature
+KINDS = PROFILE, ANSWERS, CUES, WORDS = range(4)
 
 
 def features(reference: Arrays, inputs: Inputs) -> Floats:
+    """Deaths by features, in the order of `KINDS`."""
     blocks = [inputs.profile, np.nan_to_num(inputs.items), np.nan_to_num(inputs.quantities)]
     if "cues" in reference:
         cues = cue_features(inputs.tokens, reference["cues"])
@@ -30,13 +41,10 @@ def features(reference: Arrays, inputs: Inputs) -> Floats:
     return np.hstack(blocks, dtype=np.float32)
 
 
-def _present(kinds: Ints, told: Flags, answered: Flags) -> Flags:
-    """Deaths by features: whether the death has the source that the feature comes from.
-
-    Words count for every death, since blanks and filler are part of how a site tells its deaths.
-    """
-    every = np.ones_like(told)
-    return np.column_stack([every, answered, told, every])[:, kinds]
+def sources(inputs: Inputs) -> Flags:
+    """Deaths by `KINDS`: whether the death has the source that such features come from."""
+    always = np.ones(len(inputs), dtype=bool)
+    return np.column_stack([always, inputs.answered, inputs.informative, inputs.informative])
 
 
 def fit_reference(task: Task, inputs: Inputs, labels: Ints, sites: Strings) -> Arrays:
@@ -44,74 +52,78 @@ def fit_reference(task: Task, inputs: Inputs, labels: Ints, sites: Strings) -> A
     sizes = [PROFILE_SIZE, inputs.items.shape[1] + inputs.quantities.shape[1], 0, 0]
     if task.words:
         uses = np.bincount(inputs.tokens.ids, minlength=len(task.words))
-        reference = {
-            "cues": cue_table(task),
-            "words": np.argsort(-uses, kind="stable")[:COMMON_WORDS],
-        }
-        sizes[CUES:] = 2 * causes, len(reference["words"])
-    kinds, values = np.repeat(np.arange(4), sizes), features(reference, inputs)
-    present = _present(kinds, inputs.informative, inputs.answered)
-    places = np.unique(sites, return_inverse=True)[1]
+        commonest = np.argsort(-uses, kind="stable")[:COMMON_WORDS]
+        reference = {"cues": cue_table(task), "words": commonest}
+        sizes[CUES:] = 2 * causes, len(commonest)
+    kinds, values = np.repeat(KINDS, sizes), features(reference, inputs)
+    has_source = sources(inputs)
+    site_names, places = np.unique(sites, return_inverse=True)
+
     pooled, spreads, means = np.zeros((3, causes, len(kinds)))
-    effects = np.zeros((places.max() + 1, len(kinds)))
-    counts = np.zeros((4, causes))
+    effects, counts = np.zeros((len(site_names), len(kinds))), np.zeros((len(KINDS), causes))
     for kind in np.unique(kinds):
-        columns, rows = kinds == kind, present[:, np.argmax(kinds == kind)]
+        columns, rows = kinds == kind, has_source[:, kind]
         if not rows.any():
             continue
-        own, own_labels = values[rows][:, columns], labels[rows]
-        counts[kind] = np.bincount(own_labels, minlength=causes)
+        block, block_labels = values[rows][:, columns], labels[rows]
+        counts[kind] = np.bincount(block_labels, minlength=causes)
         pull = np.where(counts[kind] < LEAST_DEATHS, 1e9, 1)[:, None]
-        pooled[:, columns] = cause_means(own, own_labels, causes, pull / 2)
-        squares = (own - pooled[:, columns][own_labels]) ** 2
-        spreads[:, columns] = cause_means(squares, own_labels, causes, 3 * pull)
+        pooled[:, columns] = cause_means(block, block_labels, causes, pull / 2)
+        squares = (block - pooled[:, columns][block_labels]) ** 2
+        spreads[:, columns] = cause_means(squares, block_labels, causes, 3 * pull)
         means[:, columns], effects[:, columns] = _separate(
-            own, own_labels, places[rows], pull, len(effects)
+            block, block_labels, places[rows], pull, len(site_names)
         )
-    residuals = (values - means[labels] - effects[places]) * present
+
+    present = has_source[:, kinds]
+    residuals = np.where(present, values - means[labels] - effects[places], 0)
     residuals /= np.sqrt(present.sum(axis=0).clip(1))
-    between = effects.T @ effects / max(len(effects) - 1, 1)
-    arrays = {
+    between_sites = effects.T @ effects / max(len(effects) - 1, 1)
+    distrust = SITE_DISTRUST * (between_sites + np.diag(np.diag(between_sites)))
+    fitted = {
         "counts": counts,
         "pooled": pooled,
         "spreads": spreads,
         "means": means,
-        "covariance": residuals.T @ residuals
-        + SITE_DISTRUST * (between + np.diag(np.diag(between))),
+        "covariance": residuals.T @ residuals + distrust,
     }
     reference |= {"kinds": kinds, "regularisation": np.array(REGULARISATION)}
-    return reference | {k: own.astype(np.float32) for k, own in arrays.items()}
+    return reference | {name: array.astype(np.float32) for name, array in fitted.items()}
 
 
 def _separate(
     values: Floats, labels: Ints, places: Ints, pull: Floats, sites: int
 ) -> tuple[Floats, Floats]:
     """Fit each value as its cause's mean plus its site's effect, by turns."""
-    effects: Floats
-    effects, shares = (
-        np.zeros((sites, values.shape[1])),
-        np.bincount(places, None, sites) / len(places),
-    )
+    effects: Floats = np.zeros((sites, values.shape[1]))
+    shares = np.bincount(places, minlength=sites) / len(places)
     for _ in range(_SITE_ROUNDS):
         means = cause_means(values - effects[places], labels, len(pull), pull)
-        effects = cause_means(values - means[labels], places, sites, 10)
+        effects = cause_means(values - means[labels], places, sites, _SITE_PULL)
         effects -= shares @ effects
     return means, effects
 
 
-def portable_proba(reference: Arrays, inputs: Inputs, possible: Flags) -> Floats:
-    """A linear discriminant on the sources that each death has."""
-    kinds, result = reference["kinds"], np.empty(possible.shape)
-    told, regularisation = inputs.informative, Regularisation(*reference["regularisation"].tolist())
-    cases = told + 2 * inputs.answered
-    for case in np.unique(cases):
-        rows = np.flatnonzero(cases == case)
-        used = _present(kinds, told[rows[:1]], inputs.answered[rows[:1]])[0] & (kinds != WORDS)
+def discriminant_scores(reference: Arrays, values: Floats, has_source: Flags) -> Floats:
+    """Deaths by causes: a linear discriminant's log-likelihoods, from the sources that each has."""
+    kinds, counts = reference["kinds"], reference["counts"][PROFILE]
+    regularisation = Regularisation(*reference["regularisation"].tolist())
+    scores = np.zeros((len(values), len(counts)), dtype=np.float32)
+    for pattern in np.unique(has_source, axis=0):
+        rows = np.flatnonzero((has_source == pattern).all(axis=1))
+        used = pattern[kinds] & (kinds != WORDS)
         covariance = reference["covariance"][np.ix_(used, used)]
         weights, bias = discriminant(
-            reference["means"][:, used], covariance, reference["counts"][PROFILE], regularisation
+            reference["means"][:, used], covariance, counts, regularisation
         )
-        for batch in batches(rows, _DEATHS_AT_ONCE):
-            logits = features(reference, inputs.take(batch))[:, used] @ weights + bias
-            result[batch] = softmax(np.where(possible[batch], logits, -np.inf))
-    return result
+        scores[rows] = values[np.ix_(rows, used)] @ weights + bias - np.log1p(counts)
+    return scores
+
+
+def cue_scores(reference: Arrays, values: Floats) -> Floats:
+    """Deaths by causes: how much each narrative names or suggests each cause."""
+    cues = values[:, reference["kinds"] == CUES]
+    if not cues.shape[1]:
+        return np.zeros((len(values), len(reference["means"])), dtype=np.float32)
+    strong, weak = np.hsplit(cues, 2)
+    return strong + weak

@@ -45,6 +45,8 @@ class SubModel(DeathScorer):
     cause_facts: tuple[Cause, ...]
     counts: Ints  # training deaths of each cause
     encoder: Encoder
+    # What the user's stated knowledge multiplies each cause's odds by: see `prevalence.py`.
+    prevalence: Floats | None = field(default=None, kw_only=True)
 
     def __init_subclass__(cls) -> None:
         SubModel.kinds.setdefault(cls.kind, cls)
@@ -92,7 +94,14 @@ class SubModel(DeathScorer):
         return True
 
     def under(self, prior: Prior, probabilities: Floats) -> Floats:
-        """Probabilities under the training mix, moved to another prior by Bayes' rule."""
+        """Probabilities under the training mix, moved to another prior by Bayes' rule.
+
+        Any stated prevalence is applied too.
+        """
+        if self.prevalence is not None:
+            stated = probabilities * self.prevalence
+            stated[~stated.any(axis=1)] = self.prevalence  # all its possible causes are ruled out
+            probabilities = normalise(stated)
         if prior == "training" or not self.follows_prior:
             return probabilities
         weights = prior_weights(prior, self.causes) / self.training_mix

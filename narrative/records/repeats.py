@@ -1,7 +1,8 @@
 """A repeated record, with the ID and content of an earlier one, counts once.
 
 Cumulative exports and files that were pasted twice make such repeats. The known cause is no part
-of the content, since coding a death does not make it another.
+of the content, since coding a death does not make it another. Nor are the kept columns, since
+grouping by one must not change which deaths count.
 """
 
 import logging
@@ -108,7 +109,7 @@ def _identities(records: Records) -> Hashes:
 def _contents(records: Records) -> Hashes:
     texts = pd.DataFrame({"narrative": records.narratives, "sex": records.sexes}, dtype=object)
     ages = pd.DataFrame({"age": records.ages.round(6), "infant": records.infants}, dtype=float)
-    tables = (texts, ages, records.answers, records.quantities, records.choices, records.extra)
+    tables = (texts, ages, records.answers, records.quantities, records.choices)
     return np.sum([_hash_rows(table) for table in tables], axis=0, dtype=np.uint64)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from narrative.reports import plots
 from narrative.reports.render import render
+from narrative.validation.protocols import BY_SITE
 from narrative.validation.runner import Plan
 from narrative.validation.summary import HEADLINE, Pooled
 
@@ -44,6 +45,12 @@ def _panels(pooled: Pooled) -> list[dict[str, Any]]:
     return panels
 
 
+def _by_site(pooled: Pooled) -> list[dict[Any, Any]]:
+    """Each site's means over its draws."""
+    means = pooled.split_table.groupby("split", sort=False).mean(numeric_only=True)
+    return means.astype({"test_deaths": int}).reset_index().to_dict("records")
+
+
 def _details(pooled: Pooled, protocol: str) -> dict[str, Any]:
     matrix = pooled.individual and len(pooled.causes) <= _MOST_CAUSES
     return {
@@ -51,7 +58,7 @@ def _details(pooled: Pooled, protocol: str) -> dict[str, Any]:
         "individual": pooled.individual,
         "summary": pooled.summary,
         "causes": pooled.cause_table.to_dict("records"),
-        "sites": pooled.split_table.to_dict("records") if protocol == "site" else [],
+        "sites": _by_site(pooled) if protocol in BY_SITE else [],
         "confusion": matrix and plots.confusion_matrix(pooled.tally("confusion"), pooled.causes),
         "fractions": _panels(pooled),
     }

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from narrative.features.inputs import Inputs
-from narrative.fractions.estimate import estimate
+from narrative.fractions.corrected import CorrectedPart
+from narrative.fractions.estimators import DEFAULT, ESTIMATORS
+from narrative.fractions.evidence import Evidence, stray_of
 from narrative.learners.contracts import CODED, Estimate, Scores
 from narrative.learners.registry import is_published
 from narrative.model.model import Model
@@ -24,7 +26,7 @@ from narrative.validation.measures import (
     fraction_metrics,
     judge_groups,
 )
-from narrative.validation.protocols import generator, samples
+from narrative.validation.protocols import RESAMPLED, generator, samples
 from narrative.validation.results import Result, stacked
 from narrative.validation.subsets import fair_subsets
 
@@ -55,10 +57,11 @@ class _Scored:
     fold: _Fold
     scores: Scores  # under the training prior
     even: Floats  # under the uniform prior
+    evidence: Evidence | None = None  # for a sub-model without fractions of its own
 
     @property
     def shown(self) -> Floats:
-        return self.even if self.fold.protocol == "dirichlet" else self.scores.probabilities
+        return self.even if self.fold.protocol in RESAMPLED else self.scores.probabilities
 
     @cached_property
     def coded(self) -> Flags:
@@ -78,10 +81,14 @@ class _Scored:
         )
 
     def fractions(self, rows: Ints) -> Estimate:
-        fold = self.fold
-        if fold.submodel.on_population:  # the fold is then one sample, and was scored as a whole
-            return estimate(fold.submodel, fold.inputs, self.scores)
-        return estimate(fold.submodel, fold.inputs.take(rows), self.scores.take(rows))
+        if self.evidence:
+            part = CorrectedPart(rows, self.evidence.take(rows), ESTIMATORS[DEFAULT])
+            return Estimate(part.fractions)
+        submodel, inputs = self.fold.submodel, self.fold.inputs
+        assert submodel.estimator is not None
+        if submodel.on_population:  # the fold is then one sample, and was scored as a whole
+            return submodel.estimator.fractions(inputs, self.scores)
+        return submodel.estimator.fractions(inputs.take(rows), self.scores.take(rows))
 
     def measure(self, rows: Ints) -> _Draw:
         values, by_cause, _ = _fraction_draw(self.fold, rows, self.fractions(rows))
@@ -123,24 +130,30 @@ def _suffixed(values: dict[str, float], suffix: str) -> dict[str, float]:
 def _score(fold: _Fold, method: str, learners: bool) -> Iterator[tuple[str, _Scored]]:
     """The model's scores, then each base learner's from the same fit."""
     submodel, inputs = fold.submodel, fold.inputs
-    scores = submodel.score(inputs)
     if submodel.estimator:
+        scores = submodel.score(inputs)
         yield method, _Scored(fold, scores, scores.probabilities)
         return
-    yield method, _Scored(fold, scores, submodel.under("uniform", scores.probabilities))
-    members = submodel.breakdown(inputs).members if learners else {}
+    ids = np.arange(len(inputs)).astype(str).astype(object)
+    evidence, scores = Evidence.gather(submodel, inputs, ids, np.ones(len(inputs)))
+    yield method, _Scored(fold, scores, submodel.under("uniform", scores.probabilities), evidence)
+    members = (
+        submodel.breakdown(inputs).members if learners and evidence.trained is submodel else {}
+    )
     for name, probabilities in members.items():
         if name != method:
             # Recalibrated by the stack, a published method is no longer what its name means.
             label = f"stacked-{name}" if is_published(name) else name
             even = submodel.under("uniform", probabilities)
-            yield label, _Scored(fold, replace(scores, probabilities=probabilities), even)
+            stray = stray_of([submodel.learners[name]])
+            alone = replace(evidence, probabilities=probabilities.astype(np.float32), stray=stray)
+            yield label, _Scored(fold, replace(scores, probabilities=probabilities), even, alone)
 
 
 def _measure_fractions(fold: _Fold, rows: Ints) -> _Draw:
     """For a method that gives no cause for a death."""
-    found = estimate(fold.submodel, fold.inputs.take(rows), None)
-    return _fraction_draw(fold, rows, found)
+    assert fold.submodel.estimator is not None
+    return _fraction_draw(fold, rows, fold.submodel.estimator.fractions(fold.inputs.take(rows)))
 
 
 def _measure(fold: _Fold, method: str, learners: bool, drawn: list[Ints]) -> dict[str, list[_Draw]]:

@@ -15,7 +15,9 @@ from narrative.runtime.errors import InputError, suggestion
 
 log = logging.getLogger(__name__)
 
-PROTOCOLS = ("dirichlet", "site", "holdout")
+PROTOCOLS = ("site-mix", "site", "dirichlet", "holdout")
+BY_SITE = ("site-mix", "site")  # each site in turn is the test fold
+RESAMPLED = ("site-mix", "dirichlet")  # the test fold is resampled to many mixes of causes
 TEST_SHARE = 0.25
 
 
@@ -33,8 +35,8 @@ def usable(records: Records, protocol: str = "holdout") -> Records:
         "cannot be coded": (records.statuses == "", "Run narrative check to see why."),
         "have no cause": (is_labelled(records), "Name the column of known causes with --label."),
     }
-    if protocol == "site":
-        needs["have no site"] = (records.sites != "", "The site protocol needs a site column.")
+    if protocol in BY_SITE:
+        needs["have no site"] = (records.sites != "", "Leaving out sites needs a site column.")
     keep = np.ones(len(records), dtype=bool)
     for lack, (met, remedy) in needs.items():
         if not (keep & met).any():
@@ -56,7 +58,7 @@ def splits(
     """One split for each site, or else n stratified ones. A larger n only adds splits."""
     if protocol not in PROTOCOLS:
         raise InputError(f"'{protocol}' is not a protocol. {suggestion(protocol, PROTOCOLS)}")
-    if protocol == "site":
+    if protocol in BY_SITE:
         return _site_splits(records.sites)
     strata = []
     for module in np.unique(records.modules):
@@ -85,7 +87,7 @@ def _site_splits(sites: Strings) -> list[Split]:
     names = np.unique(sites)
     if len(names) < 2:
         raise InputError(
-            "The site protocol needs deaths from two sites or more, and these are from one. "
+            "Leaving out sites needs deaths from two sites or more, and these are from one. "
             "Use --protocol dirichlet or holdout."
         )
     return [
@@ -135,6 +137,6 @@ def dirichlet_rows(labels: Ints, random: np.random.Generator) -> Ints:
 
 def samples(labels: Ints, protocol: str, draws: int, random: np.random.Generator) -> Iterator[Ints]:
     """The rows of each test population: Dirichlet draws, or else the test fold as it is."""
-    if protocol == "dirichlet":
+    if protocol in RESAMPLED:
         return (dirichlet_rows(labels, random) for _ in range(draws))
     return iter([np.arange(len(labels))])

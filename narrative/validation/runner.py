@@ -13,11 +13,11 @@ from narrative.learners.placement import place_of_training
 from narrative.learners.registry import cost_of
 from narrative.learners.settings import Settings
 from narrative.records.records import Records
-from narrative.runtime.errors import InputError
+from narrative.runtime.errors import InputError, option
 from narrative.runtime.parallel import Compute, resume_tasks
 from narrative.runtime.scheduling import Place
 from narrative.validation.evaluation import evaluate
-from narrative.validation.protocols import Split, splits
+from narrative.validation.protocols import BY_SITE, RESAMPLED, Split, splits
 from narrative.validation.results import Result, from_json, to_json
 
 log = logging.getLogger(__name__)
@@ -50,17 +50,17 @@ def make_plan(
     counts = (len(methods), splits, draws, train_size, test_size)
     if any(count is not None and count < 1 for count in counts):
         raise InputError("Give at least one method, and splits, draws and sizes of 1 or more.")
-    if protocol == "site" and (train_size or test_size):
+    if protocol in BY_SITE and (train_size or test_size):
         raise InputError("Each site's deaths are its test set. Drop --train-size and --test-size.")
-    if protocol == "site" and splits:
-        log.warning("The site protocol makes one split for each site; --splits is not used.")
-    if protocol != "dirichlet" and (draws or 1) > 1:
+    if protocol in BY_SITE and splits:
+        log.warning("Each site makes one split, so %s is not used.", option("splits"))
+    if protocol not in RESAMPLED and (draws or 1) > 1:
         log.warning(
             "The %s protocol scores test deaths as they are; --draws is not used.", protocol
         )
     splits = splits or (_POPULATIONS if all(cost.quick_to_fit for cost in costs) else 5)
     most = 20 if any(cost.slow_per_population for cost in costs) else 100
-    draws = (draws or min(most, math.ceil(_POPULATIONS / splits))) if protocol == "dirichlet" else 1
+    draws = (draws or min(most, math.ceil(_POPULATIONS / splits))) if protocol in RESAMPLED else 1
     return Plan(tuple(dict.fromkeys(methods)), protocol, splits, draws, train_size, test_size)
 
 

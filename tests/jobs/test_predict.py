@@ -24,7 +24,7 @@ FORMATS = ["csv", "parquet", "xlsx"]
 @pytest.fixture
 def data(tmp_path, monkeypatch):
     """An archive of six chunks."""
-    monkeypatch.setattr(job, "CHUNK", 20)
+    monkeypatch.setattr("narrative.jobs.reading.CHUNK", 20)
     make_table(110, seed=1).to_csv(tmp_path / "deaths.csv", index=False)
     return tmp_path / "deaths.csv"
 
@@ -113,7 +113,7 @@ def test_a_file_that_lacks_the_model_s_questions_cannot_hide_in_a_folder(deaths,
 
 
 def test_a_few_chunks_start_no_worker(model, data, watch, monkeypatch):
-    monkeypatch.setattr(job, "CHUNK", 30)
+    monkeypatch.setattr("narrative.jobs.reading.CHUNK", 30)
     job.predict(model, data, data.with_name("causes.csv"))
     assert watch.sizes == [30, 30, 30, 20]
 
@@ -221,7 +221,7 @@ def test_openva_columns(cli, model, model_folder, data):
 KILLED_AFTER_THREE_PIECES = """
 import os, signal, sys
 from narrative.cli import main
-from narrative.jobs import predict
+from narrative.jobs import reading
 from narrative.runtime import parallel
 
 def whole_file(piece, original=parallel.whole_file):
@@ -229,7 +229,7 @@ def whole_file(piece, original=parallel.whole_file):
         os.kill(os.getpid(), signal.SIGKILL)
     return original(piece)
 
-predict.CHUNK, parallel.whole_file = 20, whole_file
+reading.CHUNK, parallel.whole_file = 20, whole_file
 main(sys.argv[1:])
 """
 

@@ -11,7 +11,6 @@ import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 
 from narrative.ensemble.training import fit_model
-from narrative.jobs import predict
 from narrative.runtime import pools
 from narrative.runtime.errors import InputError
 from narrative.runtime.parallel import Compute, run_tasks
@@ -68,7 +67,7 @@ def both_ways(cli, address, *command, out="out"):
 
 
 def test_scoring(cli, address, model, model_folder, monkeypatch):
-    monkeypatch.setattr(predict, "CHUNK", 20)
+    monkeypatch.setattr("narrative.jobs.reading.CHUNK", 20)
     monkeypatch.setattr("narrative.model.priors._read", lambda _: dict.fromkeys(model.causes, 1))
     options = "--model", model_folder, "--probabilities", "--prior", "prior.csv"
     here, there = both_ways(cli, address, "predict", "deaths.csv", *options, out="causes.csv")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from narrative import csmf
 from narrative.ensemble.training import fit_model
-from narrative.fractions.estimate import estimate
 from narrative.learners.classic.naive_bayes import NaiveBayes
 from narrative.validation import metrics
 from narrative.validation.evaluation import evaluate
@@ -35,9 +35,8 @@ def test_holdout_scores_are_those_of_the_predictions(model, deaths, unseen):
     assert found["top3"] == approx(among.any(axis=1).mean())
     right = model.predict(unseen, "uniform")["cause_1"] == unseen.causes
     assert found["ccc"] == approx((right.groupby(unseen.causes).mean().mean() - 0.25) / 0.75)
-    inputs = part.encode(unseen)
     true = np.array([(unseen.causes == cause).mean() for cause in part.causes])
-    fractions = estimate(part, inputs, part.score(inputs)).fractions
+    fractions = csmf(model, unseen).set_index("cause")["fraction"][list(part.causes)].to_numpy()
     assert found["csmf_accuracy"] == approx(
         metrics.csmf_accuracy(true, fractions / fractions.sum())
     )

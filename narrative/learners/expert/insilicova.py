@@ -74,7 +74,7 @@ class InSilicoVA(ProbbaseMethod):
 
     def score(self, inputs: Inputs) -> Scores:
         run = self.run(inputs)
-        return replace(run.scores, estimate=run.estimates[0])
+        return replace(run.scores, estimate=replace(run.estimates[0], diagnostics=run.diagnostics))
 
     def fractions(self, inputs: Inputs, scores: Scores | None = None) -> Estimate:
         if scores and scores.estimate:

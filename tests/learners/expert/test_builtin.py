@@ -113,3 +113,12 @@ def test_predict_and_csmf_commands(reference, cli, tmp_path, model, data):
     assert cli("csmf", data, "--model", model, "--by", "sex", "--out", tmp_path / "csmf")[0] == 0
     totals = pd.read_csv(tmp_path / "csmf" / "csmf.csv").groupby("sex")["fraction"].sum()
     assert totals.to_numpy() == pytest.approx(1, abs=1e-4)
+
+
+def test_insilicovas_injuries_have_an_interval(reference):
+    """It assigns them by rule, so they are the same in each of its draws."""
+    found = narrative.csmf(narrative.load("insilicova"), reference / "interva5/allages.csv")
+    assert (found["fraction"] < found["upper"]).all()
+    injuries = found[found["cause"].str.contains("accid|Assault") & (found["deaths"] >= 1)]
+    assert len(injuries)
+    assert (injuries["upper"] > 1.5 * injuries["fraction"]).all()

@@ -1,0 +1,180 @@
+"""The deaths of a sub-model that has no fractions of its own, corrected by an estimator."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from narrative.causes.cause import Cause
+from narrative.fractions.calibration import calibrate
+from narrative.fractions.estimators import Correction, Estimator
+from narrative.fractions.evidence import Evidence
+from narrative.fractions.groups import GroupMix, group_mixes, rake, reweighed
+from narrative.fractions.parts import Counts, GroupCount, Part
+from narrative.fractions.prior_shift import mean_of
+from narrative.fractions.uncertainty import (
+    DRAWS,
+    ModelError,
+    SiteError,
+    draw_deaths,
+    likelihood_error,
+)
+from narrative.fractions.unread import BORROWED_DEATHS, share_out
+from narrative.runtime.arrays import Floats, Ints, Strings, group_rows, normalise
+
+UNSEEN_CAUSE = 1e-4  # each death's starting probability of a cause that only the sample has
+# Sharpened probabilities understate a group's luck. At least this share of a count is luck.
+LEAST_LUCK = 0.5
+
+
+class Labelled(NamedTuple):
+    """A random sample of a part's population, with known causes."""
+
+    causes: Strings
+    weights: Floats  # below one where a death may belong to another sub-model
+    twins: Ints  # its row in the part where the death is there too, else -1
+    probabilities: Floats  # corrected, by the sub-model's causes; NaN where they cannot be had
+
+
+class CorrectedPart(Part):
+    def __init__(
+        self,
+        rows: Ints,
+        evidence: Evidence,
+        estimator: Estimator,
+        site_error: SiteError | None = None,
+    ) -> None:
+        self.rows, self.weights, self.evidence = rows, evidence.weights, evidence
+        self.cause_facts = evidence.submodel.cause_facts
+        self.causes = evidence.submodel.causes
+        self.known = np.zeros(len(rows), dtype=bool)  # the deaths whose cause is given
+        self.labelled = 0.0  # the size of the sample that calibrated it
+        self.correction = estimator.fit(evidence) if evidence.read.any() else Correction()
+        self._site_error = site_error or SiteError()
+        self._probabilities = self.correction.apply(evidence)
+        if evidence.read.any():
+            share_out(self._probabilities, self.cause_facts, evidence, evidence.read)
+        else:
+            self._probabilities[:] = 0
+
+    def probabilities(self) -> Floats:
+        return self._probabilities
+
+    @property
+    def fractions(self) -> Floats:
+        """All zero if nothing was read."""
+        return mean_of(self._probabilities, self.weights)
+
+    @cached_property
+    def error(self) -> ModelError:
+        rows = np.flatnonzero(self.evidence.read)
+        probabilities = self._probabilities[rows]
+        error = self._error_among(probabilities, rows)
+        if not self._by_likelihood:
+            return error
+        # The pull toward the training mix is a bias, as large as what it held back.
+        free = self.correction.freed(self.evidence).apply(self.evidence)[rows]
+        held_back = mean_of(free, self.weights[rows]) - mean_of(probabilities, self.weights[rows])
+        return replace(error, variances=error.variances + held_back**2)
+
+    @cached_property
+    def _trained_mix(self) -> Floats:
+        return self.correction.trained_mix(self.evidence)
+
+    def _error_among(self, probabilities: Floats, rows: Ints) -> ModelError:
+        """The error of the mean of these probabilities, which are those of `rows`."""
+        error = likelihood_error(probabilities, self.evidence, rows)
+        if self._by_likelihood:
+            return error
+        fractions = mean_of(probabilities, self.weights[rows])
+        return self._site_error.of(fractions, self.evidence, self._trained_mix).at_least(error)
+
+    @property
+    def _by_likelihood(self) -> bool:
+        """Only the adaptive estimator at a known site errs as little as the likelihood says."""
+        return self.correction.model_noise is not None and not self.evidence.new_site
+
+    def calibrate_on(self, sample: Labelled) -> None:
+        """Move the fractions toward the sample's, and give its deaths here their known causes."""
+        unseen = sorted(set(sample.causes).difference(self.causes))
+        self.causes += tuple(unseen)
+        self.cause_facts += tuple(Cause(name) for name in unseen)
+        labels = np.array([self.causes.index(cause) for cause in sample.causes])
+        if self.evidence.read.any():
+            probabilities = _padded(self._probabilities, len(unseen))
+            variances = np.pad(self.error.variances, (0, len(unseen)), constant_values=UNSEEN_CAUSE)
+            error = replace(self.error, variances=variances)
+        else:  # the model has no opinion, so every mix is as likely as any other
+            even = np.full(len(self.causes), 1 / len(self.causes), dtype=np.float32)
+            probabilities, error = np.tile(even, (len(self.rows), 1)), ModelError(even, 0.0)
+
+        fractions, here = mean_of(probabilities, self.weights), sample.twins >= 0
+        predicted = _padded(sample.probabilities, len(unseen))
+        predicted[here] = probabilities[sample.twins[here]]
+        predicted[np.isnan(predicted).any(axis=1)] = fractions  # such a death tells only its cause
+        target, self.error = calibrate(fractions, error, predicted, labels, sample.weights)
+        if self.correction.first_only:  # or no death could be moved to another cause
+            probabilities += UNSEEN_CAUSE
+        ratios = rake([(probabilities, self.weights, np.ones(len(target)))], target)
+        self._probabilities = reweighed(probabilities, ratios)
+        self._probabilities[sample.twins[here]] = np.eye(len(target))[labels[here]]
+        self.known[sample.twins[here]] = True
+        self.labelled = float(sample.weights.sum())
+
+    def count(self, groups: Ints, random: np.random.Generator) -> Counts:
+        members = group_rows(groups)
+        if not self.evidence.read.any() and not self.labelled:
+            return Counts([self._undetermined(rows) for rows in members])
+        return Counts(self._counted(members, random))
+
+    def _undetermined(self, rows: Ints) -> GroupCount:
+        none, size = np.zeros(len(self.causes)), float(self.weights[rows].sum())
+        return GroupCount(none, np.tile(none, (DRAWS, 1)), none > 0, 0, size, size)
+
+    def _counted(self, members: list[Ints], random: np.random.Generator) -> Iterator[GroupCount]:
+        factors = self.error.factors(self.fractions, random)
+        read = self.evidence.read & ~self.known
+        mixes = group_mixes(
+            self._probabilities, self.evidence, members, read, self.correction.model_noise
+        )
+        for rows, mix in zip(members, mixes, strict=True):
+            yield self._count_group(rows, mix, factors, random)
+
+    def _count_group(
+        self, rows: Ints, mix: GroupMix, factors: Floats, random: np.random.Generator
+    ) -> GroupCount:
+        known, is_read = self.known[rows], self.evidence.read[rows]
+        certain = self.weights[rows[known]] @ self._probabilities[rows[known]]
+        read, unread = rows[~known & is_read], rows[~known & ~is_read]
+        read_size, unread_size = self.weights[read].sum(), self.weights[unread].sum()
+        informed = read_size + certain.sum()
+        if not self.evidence.read.any():  # the labelled deaths are then all that is known
+            informed = max(informed, self.labelled)
+
+        of_read = reweighed(self._probabilities[read], mix.of_read)
+        expected = read_size * mean_of(of_read, self.weights[read])
+        luck = (expected - self.weights[read] @ of_read**2).clip(0)
+        if not self._by_likelihood:
+            luck = np.maximum(luck, LEAST_LUCK * expected * (1 - normalise(expected)))
+        if mix.pull < 1:  # a mix of the group's own has an error of its own
+            error = self._error_among(of_read, read)
+            luck += (1 - mix.pull) * error.variances * (read_size + unread_size) ** 2
+
+        # The unread deaths' causes are beta-binomial around a mix that rests on the others.
+        of_unread = reweighed(self._probabilities[unread], mix.of_unread)
+        shares = mean_of(of_unread, self.weights[unread])
+        expected += unread_size * shares
+        dispersion = 1 + unread_size / (informed + BORROWED_DEATHS)
+        luck += unread_size * shares * (1 - shares) * dispersion
+
+        draws = certain + draw_deaths(expected, luck, self.error.overlooked, factors, random)
+        deaths = certain + expected
+        # Counting can miss a possible cause, where an average of probabilities cannot.
+        possible = (deaths > 0) | self.correction.first_only
+        return GroupCount(deaths, draws, possible, informed)
+
+
+def _padded(probabilities: Floats, causes: int) -> Floats:
+    return normalise(np.pad(probabilities, ((0, 0), (0, causes)), constant_values=UNSEEN_CAUSE))

@@ -1,0 +1,168 @@
+"""What a sub-model read of each death: all that cause fractions need, in a few hundred bytes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+import numpy as np
+from pandas.util import hash_array
+
+from narrative.features.inputs import Inputs
+from narrative.fractions.drift import FeatureSample, is_new_site
+from narrative.learners.base import Learner
+from narrative.learners.contracts import NO_INFORMATION, UNKNOWN_WORDS, Scores
+from narrative.model.reference import cue_scores, discriminant_scores, features, sources
+from narrative.model.stacked import StackedSubModel
+from narrative.model.submodel import SubModel
+from narrative.model.who import WhoSubModel
+from narrative.runtime.arrays import Flags, Floats, Ints, Strings
+
+# Different deaths often share this few words and answers of yes, so those do not mark a copy.
+TERSE = 6
+NETWORK_STRAY, OTHER_STRAY = 4.0, 0.3
+
+
+def was_read(statuses: Strings) -> Flags:
+    """False for the deaths of which the model knows only the age and sex."""
+    return (statuses != NO_INFORMATION) & (statuses != UNKNOWN_WORDS)
+
+
+def stray_of(learners: Sequence[Learner]) -> float:
+    """How far these learners' joint mean probabilities stray from the training mix.
+
+    The unit is how far chance takes the training deaths' own mix. A network's final fit has a bias
+    of its own, which calibration on other fits cannot remove. Several learners' biases average out.
+    """
+    strays = [NETWORK_STRAY if learner.cost.uses_gpu else OTHER_STRAY for learner in learners]
+    return sum(strays) / len(strays) ** 2
+
+
+def trained_part(submodel: SubModel) -> StackedSubModel:
+    """The sub-model's classifier, whose causes all have training deaths."""
+    trained = submodel.trained if isinstance(submodel, WhoSubModel) else submodel
+    assert isinstance(trained, StackedSubModel)
+    return trained
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each array has a row for each death. Those by cause have the trained part's causes."""
+
+    submodel: SubModel
+    stray: float  # of the learners that gave the probabilities: see `stray_of`
+    sample: FeatureSample  # of the deaths that were read
+    probabilities: Floats  # under the training mix
+    discriminant: Floats  # see `reference.discriminant_scores`
+    cues: Floats  # see `reference.cue_scores`
+    knowledge: Floats  # see `WhoSubModel.evidence`; no columns for another sub-model
+    weights: Floats  # below one where a death is shared with another sub-model
+    read: Flags
+    has_source: Flags  # see `reference.sources`
+    keys: Ints  # equal for copies of a record, which are no new evidence
+    ages: Floats
+    male: Flags
+    female: Flags
+
+    @classmethod
+    def gather(
+        cls, submodel: SubModel, inputs: Inputs, ids: Strings, weights: Floats
+    ) -> tuple["Evidence", Scores]:
+        """Score some deaths once. The scores are those of `submodel.score`."""
+        trained = trained_part(submodel)
+        scores = trained.score(inputs)
+        probabilities = scores.probabilities.astype(np.float32)
+        knowledge: Floats = np.zeros((len(inputs), 0))
+        if isinstance(submodel, WhoSubModel):
+            knowledge = submodel.evidence(inputs)
+            scores = replace(scores, probabilities=submodel.apply(scores.probabilities, knowledge))
+        read, keys, has_source = was_read(scores.statuses), _keys(inputs, ids), sources(inputs)
+        values = np.zeros((len(inputs), 0), dtype=np.float32)
+        discriminant = cues = np.zeros_like(probabilities)
+        if trained.reference:  # a model that was adapted on a few deaths has none
+            values = features(trained.reference, inputs)
+            discriminant = discriminant_scores(trained.reference, values, has_source)
+            cues = cue_scores(trained.reference, values)
+        sample = FeatureSample(keys, values, has_source, probabilities).take(read)
+        evidence = cls(
+            submodel=submodel,
+            stray=stray_of(list(trained.learners.values())),
+            sample=FeatureSample.merged([sample]),
+            probabilities=probabilities,
+            discriminant=discriminant,
+            cues=cues.astype(np.float16),
+            knowledge=knowledge.astype(np.float16),
+            weights=weights,
+            read=read,
+            has_source=has_source,
+            keys=keys,
+            ages=inputs.ages,
+            male=inputs.male,
+            female=inputs.female,
+        )
+        return evidence, scores
+
+    def __len__(self) -> int:
+        return len(self.read)
+
+    def take(self, rows: Ints) -> "Evidence":
+        arrays = {name: getattr(self, name)[rows] for name in _PER_DEATH}
+        sample = self.sample.take(np.isin(self.sample.keys, arrays["keys"]))
+        return replace(self, sample=sample, **arrays)
+
+    def on_own_causes(self, probabilities: Floats, rows: Ints) -> Floats:
+        """Probabilities of the trained causes for these rows, moved onto the sub-model's causes."""
+        if isinstance(self.submodel, WhoSubModel):
+            return self.submodel.apply(probabilities, self.knowledge[rows].astype(np.float32))
+        return probabilities
+
+    @property
+    def trained(self) -> StackedSubModel:
+        return trained_part(self.submodel)
+
+    @cached_property
+    def new_site(self) -> bool:
+        trained = self.trained
+        return not trained.reference or is_new_site(
+            trained.reference, self.sample, trained.training_mix
+        )
+
+
+_PER_DEATH = [
+    field.name for field in fields(Evidence) if field.name not in ("submodel", "stray", "sample")
+]
+
+
+class EvidenceCollector:
+    """Joins one sub-model's evidence from many chunks, keeping one bounded feature sample."""
+
+    def __init__(self) -> None:
+        self._chunks: list[Evidence] = []
+        self._sample: Sequence[FeatureSample] = ()
+
+    def add(self, evidence: Evidence) -> None:
+        self._sample = [FeatureSample.merged([*self._sample, evidence.sample])]
+        self._chunks.append(replace(evidence, sample=evidence.sample.take(np.arange(0))))
+
+    def joined(self) -> Evidence:
+        """All that was added. The collector is left empty, to free its memory."""
+        chunks, self._chunks = self._chunks, []
+        arrays = {
+            name: np.concatenate([getattr(chunk, name) for chunk in chunks]) for name in _PER_DEATH
+        }
+        return replace(chunks[0], sample=self._sample[0], **arrays)
+
+
+def effective_deaths(keys: Ints, weights: Floats) -> float:
+    """How many distinct deaths would tell as much as these (Kish, 1965)."""
+    copies = np.bincount(np.unique(keys, return_inverse=True)[1], weights)
+    return float(copies.sum() ** 2 / (copies @ copies))
+
+
+def _keys(inputs: Inputs, ids: Strings) -> Ints:
+    """A hash of each death's narrative and answers, and of its ID too where they are terse."""
+    answers = np.nan_to_num(np.hstack([inputs.items, inputs.quantities], dtype=np.float32), nan=-1)
+    multipliers = hash_array(np.arange(answers.shape[1]))
+    keys = answers.view(np.uint32) @ multipliers + hash_array(inputs.narratives)
+    terse = inputs.tokens.lengths + (inputs.items > 0).sum(axis=1) <= TERSE
+    keys[terse] += hash_array(ids[terse])
+    return hash_array(keys)
