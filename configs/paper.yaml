@@ -1,6 +1,7 @@
 # The stacked-ensemble paper's method, as far as it is described: see docs/methods.md.
 folds: 5
 corpus: false
+strays: 0
 learners: [lstm, cnn, dense]
 text: {spelling: textblob, lemmas: wordnet, stopwords: nltk, negations: false, context: false,
   quantities: false, glossaries: false, max_tokens: 250}

@@ -1,50 +1,72 @@
-"""Build the shipped model from the PHMRC narratives, with held-out accuracy on its card.
+"""Build the shipped model from PHMRC's narratives and answers, with held-out accuracy on its card.
 
-python -m pipelines.build_model PHMRC_FOLDER [--out models/phmrc]
+python -m pipelines.build_model PHMRC_FOLDER [--out models/phmrc] [--held-out results/held-out]
+
+A twin is trained without the fifth of the deaths that is set aside, and scored on them. It is kept
+in the --held-out folder, where the benchmarks can use it.
 """
 
 import argparse
 from pathlib import Path
-from tempfile import TemporaryDirectory
+
+import numpy as np
 
 import narrative
+from narrative.model.model import Model
+from narrative.records.records import MODULES
+from pipelines.benchmarks.who import first_causes, labelled_export
+from pipelines.phmrc import SHIPPED_SETTINGS, all_deaths, is_set_aside
 
-SPLITS = 3
-MEASURES = ("accuracy", "top3", "ccc", "calibration_error", "undetermined")
 CREDIT = (
-    "The narratives, ages and sexes of {deaths:,} deaths: 80% of the Population Health Metrics "
-    "Research Consortium's narrative release (Flaxman et al. 2018, doi:10.12688/gatesopenres."
-    "12812.1). The consortium established their causes from medical records at six sites in India, "
-    "Mexico, the Philippines and Tanzania (Murray et al. 2011, doi:10.1186/1478-7954-9-27)."
+    "The narratives, answers, ages and sexes of {deaths:,} deaths: 80% of the Population Health "
+    "Metrics Research Consortium's gold standard. The consortium established their causes from "
+    "medical records at six sites in India, Mexico, the Philippines and Tanzania. The narratives "
+    "(Flaxman et al. 2018, doi:10.12688/gatesopenres.12812.1) are published as open data. The "
+    "answers (Murray et al. 2011, doi:10.1186/1478-7954-9-27) are published by IHME, which limits "
+    "them to non-commercial use. The narrative learners were also trained on a model-written "
+    "corpus, on which no accuracy is measured."
 )
 METHOD = (
-    f"Medians of {SPLITS} stratified 75/25 splits, each trained afresh with these settings. ccc is "
-    "the mean chance-corrected concordance under a uniform prior. Undetermined deaths are scored "
-    "by their first-ranked cause. The test deaths come from the training sites; expect less "
+    "The share of deaths given their true cause on PHMRC's lists, with Undetermined as a miss. The "
+    "deaths are a fifth of the training data, laid out as a WHO 2022 export and scored by a twin "
+    "of this model that was trained without them. They come from the training sites; expect less "
     "elsewhere."
 )
 LIMITS = [
-    "It reads English, and was trained on translated interviews about deaths in hospital.",
-    "It reads the narrative, age and sex, and no closed question.",
+    "It was trained on translated interviews about deaths in hospital.",
     "Its first cause is often wrong, as the table shows. Read the three likeliest causes together.",
 ]
+
+
+def held_out_scores(twin: Model, data: Path) -> dict[str, dict[str, float]]:
+    export, scores = labelled_export(data / "as_who", "who2022"), {}
+    for module in MODULES:
+        deaths = export.take(export.modules == module)
+        sources = {
+            "narrative and answers": deaths,
+            "answers alone": deaths.without_narratives(),
+            "narrative alone": deaths.without_answers(),
+        }
+        scores[module] = {
+            name: float(np.mean(first_causes(twin, given) == deaths.causes))
+            for name, given in sources.items()
+        }
+    return scores
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of the PHMRC files")
     parser.add_argument("--out", type=Path, default=Path("models/phmrc"))
+    parser.add_argument("--held-out", type=Path, default=Path("results/held-out"))
     given = parser.parse_args()
-    deaths = narrative.read(given.data / "narratives.csv")
-    with TemporaryDirectory() as folder:
-        out = Path(folder, "validation")
-        scores = narrative.validate(deaths, out, protocol="holdout", splits=SPLITS)["ensemble"]
-    model = narrative.train(deaths)
+    deaths = all_deaths(given.data)
+    twin = narrative.train(deaths.take(~is_set_aside(deaths)), config=SHIPPED_SETTINGS)
+    twin.save(given.held_out)
+    model = narrative.train(deaths, config=SHIPPED_SETTINGS)
     model.facts |= {
         "credit": CREDIT.format(deaths=len(deaths)),
-        "scores": {
-            module: {name: own[name] for name in MEASURES} for module, own in scores.items()
-        },
+        "scores": held_out_scores(twin, given.data),
         "scores_method": METHOD,
         "limits": LIMITS,
     }

@@ -15,6 +15,7 @@ from narrative.model.card import markdown_table
 from narrative.model.model import Model
 from narrative.records.reader import read
 from narrative.records.records import MODULES, Records
+from narrative.runtime.arrays import Flags
 from narrative.runtime.parallel import Compute, run_tasks
 from narrative.validation.protocols import Split, splits
 
@@ -24,6 +25,17 @@ ANSWERS = {
     "neonate": "neonate_release.csv",
 }
 SET_ASIDE = "set-aside"
+# The shipped model reads findings alone, and mostly as a WHO form would give them.
+SHIPPED_SETTINGS = Settings().changed(answers={"other_columns": False, "hiding": 0.7})
+
+
+def all_deaths(folder: Path) -> Records:
+    return read(folder / "narratives.csv", join=[folder / name for name in ANSWERS.values()])
+
+
+def is_set_aside(deaths: Records) -> Flags:
+    """The fifth on which no design was chosen."""
+    return deaths.ids.astype(int) % 5 == 0
 
 
 @cache
@@ -73,8 +85,8 @@ class Study:
 
     def trials(self, module: str, protocol: str) -> list[Trial]:
         deaths = _deaths(self.data, module)
-        if protocol == SET_ASIDE:  # the fifth on which no design was chosen
-            fifth = deaths.ids.astype(int) % 5 == 0
+        if protocol == SET_ASIDE:
+            fifth = is_set_aside(deaths)
             made = [Split(SET_ASIDE, np.flatnonzero(~fifth), np.flatnonzero(fifth))]
         else:
             made = splits(deaths, protocol, self.splits)

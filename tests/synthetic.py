@@ -23,8 +23,9 @@ TINY = load_settings(
     {
         "folds": 2,
         "corpus": False,
+        "strays": 0,
         "vectors": {"dimensions": 16, "epochs": 10},
-        "network": {"width": 16, "epochs": 4, "batch_size": 32, "learning_rate": 0.02},
+        "network": {"width": 16, "epochs": 6, "batch_size": 32, "learning_rate": 0.02},
         "perceptron": {"width": 16, "epochs": 2, "learning_rate": 0.03},
     }
 )

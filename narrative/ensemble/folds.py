@@ -15,6 +15,7 @@ from narrative.learners.registry import learner_class
 from narrative.runtime.arrays import Arrays, Floats, Ints, array_bytes, nested, within
 from narrative.runtime.parallel import Compute, resume_tasks
 from narrative.runtime.scheduling import Place
+from narrative.text.sequences import Sequences
 
 FINAL = -1  # the fold number of a fit on every row
 
@@ -29,10 +30,13 @@ class TrainingData:
     labels: Ints
     folds: Ints  # the fold that holds each row out
     written: tuple[Inputs, Ints] | None = None  # model-written deaths, which no fold holds out
+    strayed: Sequences | None = None  # the tokens with stray sentences added, to teach context
 
-    def with_written(self, rows: Ints) -> tuple[Inputs, Ints]:
-        """These rows and their labels, followed by the model-written ones."""
+    def augmented(self, rows: Ints) -> tuple[Inputs, Ints]:
+        """These rows with their stray sentences, then the model-written ones; and the labels."""
         inputs, labels = self.inputs.take(rows), self.labels[rows]
+        if self.strayed:
+            inputs = replace(inputs, tokens=self.strayed.take(rows))
         if self.written is None:
             return inputs, labels
         return inputs.followed_by(self.written[0]), np.concatenate([labels, self.written[1]])
@@ -113,7 +117,7 @@ def _fit(data: dict[str, TrainingData], work: Path | None, plan: FitPlan) -> byt
         usable &= rows.inputs.answered
     real = np.flatnonzero(usable)
     if kind.learns_from_corpus:
-        inputs, labels = rows.with_written(real)
+        inputs, labels = rows.augmented(real)
     else:
         inputs, labels = rows.inputs.take(real), rows.labels[real]
     written = len(labels) - len(real)

@@ -9,7 +9,7 @@ from narrative.learners.answers import answer_features, cause_means, fit_stand_i
 from narrative.learners.base import Classifier, Task
 from narrative.learners.cues import cue_features, cue_table
 from narrative.learners.ridge import fit_ridge
-from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, softmax
+from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, half_precision, softmax
 from narrative.text.sequences import Sequences
 
 PAIR_WEIGHT = 0.8
@@ -94,7 +94,11 @@ class Ngram(Classifier):
         ends = np.cumsum([block.shape[1] for block in blocks[:-1]])
         by_term, by_other, by_character, _ = np.split(fitted, ends)
         by_term[: len(words)] += characters @ by_character
-        self.state |= {"terms": by_term, "others": by_other * scales[:, None], "bias": bias}
+        self.state |= {
+            "terms": half_precision(by_term),
+            "others": by_other * scales[:, None],
+            "bias": bias,
+        }
 
     def predict_proba(self, inputs: Inputs) -> Floats:
         state = self.state

@@ -33,6 +33,7 @@ class Settings(Section):
         "joint-ngram",
     )  # fmt: skip
     corpus: bool = True
+    strays: Annotated[float, Field(ge=0, le=1)] = 0.25
     accelerator: Literal["auto", "cpu", "gpu"] = "auto"
     devices: PositiveInt = 1
     text: TextSettings = Field(default_factory=TextSettings)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from narrative.features.encoder import Encoder
 from narrative.model.submodel import SubModel
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, Ints, Strings, strings
@@ -89,8 +90,11 @@ def infants_by_module(modules: Mapping[str, Records], vocabulary: Vocabulary) ->
         records = modules[module]
         if module == "child":
             records = records.take(records.ages < 1)
-        if vocabulary.informative(vocabulary.encode(records.narratives)).sum() < LEAST_INFANTS:
+        if Encoder.of(vocabulary, None).encode(records).informative.sum() < LEAST_INFANTS:
             return None
         causes = strings(len(records), module)
-        groups.append(Records.of(len(records), narratives=records.narratives, causes=causes))
+        infants = np.ones(len(records), dtype=bool)
+        groups.append(
+            Records.of(len(records), narratives=records.narratives, causes=causes, infants=infants)
+        )
     return Records.concat(groups)

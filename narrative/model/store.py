@@ -7,6 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from safetensors.numpy import load as load_arrays
 
 from narrative.runtime.arrays import Arrays, array_bytes
@@ -19,6 +20,8 @@ _VOCABULARY = "vocabulary.json"
 _COMMON = "common"
 # What every sub-model would repeat, such as a frozen encoder, is stored once.
 _SHARED = re.compile("learner/[^/]+/shared/")
+_SMALLER = {"float32": "float16", "int32": "int16"}
+_LARGE = 10_000  # numbers
 
 
 @dataclass(frozen=True)
@@ -46,12 +49,32 @@ def _checksum(name: str, content: bytes) -> str:
     return _digest(json.loads(content)) if name.endswith(".json") else sha256(content).hexdigest()
 
 
+def _shrunk(arrays: Arrays) -> Arrays:
+    """Each large array in a smaller type, if that loses nothing. Its name then ends in its type."""
+    shrunk = {}
+    for name, array in arrays.items():
+        smaller = _SMALLER.get(array.dtype.name) if array.size >= _LARGE else None
+        if smaller and np.abs(array).max() < 2**15 and np.array_equal(array.astype(smaller), array):
+            shrunk[f"{name}:{array.dtype.name}"] = array.astype(smaller)
+        else:
+            shrunk[name] = array
+    return shrunk
+
+
+def _restored(arrays: Arrays) -> Arrays:
+    restored = {}
+    for stored_name, array in arrays.items():
+        name, _, kind = stored_name.partition(":")
+        restored[name] = array.astype(kind) if kind else array
+    return restored
+
+
 def _files(stored: Stored) -> dict[str, bytes]:
     files, common = {}, dict(stored.common)
     for module, arrays in stored.arrays.items():
         common |= {name: array for name, array in arrays.items() if _SHARED.match(name)}
         private = {name: array for name, array in arrays.items() if not _SHARED.match(name)}
-        files[f"{module}.safetensors"] = array_bytes(private)
+        files[f"{module}.safetensors"] = array_bytes(_shrunk(private))
     files[f"{_COMMON}.safetensors"] = array_bytes(common)
     if stored.vocabulary:
         files[_VOCABULARY] = _json_bytes(stored.vocabulary)
@@ -74,7 +97,10 @@ def read_folder(folder: Path) -> Stored:
     """The folder's contents, in the format that it was written in."""
     index, files = _checked_files(folder)
     vocabulary = json.loads(files.pop(_VOCABULARY)) if _VOCABULARY in files else None
-    by_file = {name.removesuffix(".safetensors"): load_arrays(data) for name, data in files.items()}
+    by_file = {
+        name.removesuffix(".safetensors"): _restored(load_arrays(data))
+        for name, data in files.items()
+    }
     common = by_file.pop(_COMMON)
     shared = {name: common.pop(name) for name in list(common) if _SHARED.match(name)}
     arrays = {module: private | shared for module, private in by_file.items()}

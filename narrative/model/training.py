@@ -13,6 +13,7 @@ from narrative.ensemble.folds import Fitted, TrainingData, assign_folds, fit_lea
 from narrative.features.answers import AnswerEncoder
 from narrative.features.encoder import Encoder
 from narrative.features.hiding import with_findings_hidden
+from narrative.features.inputs import Inputs
 from narrative.features.items import ItemRules
 from narrative.learners.base import Task
 from narrative.learners.registry import INHERITED, learner_class
@@ -29,6 +30,8 @@ from narrative.model.submodel import SubModel
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, Ints
 from narrative.runtime.parallel import Compute
+from narrative.text.sequences import Sequences
+from narrative.text.strays import with_strays
 from narrative.text.vocabulary import Vocabulary
 
 Trained = dict[str, tuple[SubModel, History]]  # by module
@@ -113,15 +116,21 @@ class Trainer:
 
         submodel = StackedSubModel(causes, np.bincount(data.labels), encoder, Ensemble({}))
         submodel.reference = fit_reference(data.task, data.inputs, data.labels, records.sites)
-        submodel.evidence = fit_evidence(
-            causes, encoder, *data.with_written(np.arange(len(records)))
-        )
+        submodel.evidence = fit_evidence(causes, encoder, *data.augmented(np.arange(len(records))))
+        if encoder.vocabulary and self.settings.strays and self.settings.text.language == "en":
+            data = replace(data, strayed=self._with_strays(records, encoder, data.inputs))
         if encoder.answers:
             share, seed = self.settings.answers.hiding, self.settings.seed
             data = replace(
                 data, inputs=with_findings_hidden(data.inputs, records, answers, share, seed)
             )
         return submodel, data
+
+    def _with_strays(self, records: Records, encoder: Encoder, inputs: Inputs) -> Sequences:
+        """The tokens, after a sentence that is not about the death has joined some narratives."""
+        telling = np.where(inputs.informative, records.narratives, "").astype(object)
+        narratives = with_strays(telling, records.sexes, self.settings.strays, self.settings.seed)
+        return encoder.encode(replace(records.without_answers(), narratives=narratives)).tokens
 
     def _adapted(
         self, module: str, records: Records, earlier: SubModel

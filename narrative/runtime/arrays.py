@@ -36,6 +36,11 @@ def group_rows(groups: Ints) -> list[Ints]:
     return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
 
 
+def half_precision(array: Floats) -> Floats:
+    """Single-precision numbers rounded so that a model folder can keep them in half the space."""
+    return array.astype(np.float16).astype(np.float32)
+
+
 def array_bytes(arrays: Arrays) -> bytes:
     """The arrays as a safetensors file, which is the same on every run."""
     from safetensors.numpy import save

@@ -9,7 +9,7 @@ import numpy as np
 from narrative.features.inputs import Inputs
 from narrative.learners.base import Classifier, Cost
 from narrative.learners.networks.lookup import Twin
-from narrative.runtime.arrays import Floats, Ints, nested, softmax, within
+from narrative.runtime.arrays import Floats, Ints, half_precision, nested, softmax, within
 
 if TYPE_CHECKING:
     from narrative.learners.networks.network import Network
@@ -66,7 +66,8 @@ class NetworkLearner(Classifier):
             torch.manual_seed(seed + member)
             network = self.build(*self.task.vectors.shape)
             best, self.curves = fit_network(network, self.task, inputs, labels, seed + member)
-            self.state |= nested(str(member), weights_of(best))
+            weights = {name: half_precision(array) for name, array in weights_of(best).items()}
+            self.state |= nested(str(member), weights)
 
     @cached_property
     def _networks(self) -> "list[Twin] | list[Network]":

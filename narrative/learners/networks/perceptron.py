@@ -7,7 +7,7 @@ from narrative.learners.answers import answer_features, cause_means, fit_stand_i
 from narrative.learners.base import Classifier, Cost
 from narrative.learners.cues import cue_features, cue_table
 from narrative.learners.ngram import fit_terms, term_weights
-from narrative.runtime.arrays import Arrays, Floats, Ints, softmax
+from narrative.runtime.arrays import Arrays, Floats, Ints, half_precision, softmax
 
 VECTOR_WEIGHT = 0.15
 
@@ -63,7 +63,10 @@ class Joint(Perceptron):
     def _fit_features(self, inputs: Inputs) -> Arrays:
         assert self.task.vectors is not None
         terms = fit_terms(inputs, self.task)
-        return terms | {"cues": cue_table(self.task), "vectors": VECTOR_WEIGHT * self.task.vectors}
+        return terms | {
+            "cues": cue_table(self.task),
+            "vectors": half_precision(VECTOR_WEIGHT * self.task.vectors),
+        }
 
     def _features(self, inputs: Inputs) -> tuple[Floats, Floats]:
         vectors = self.state["vectors"]
