@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 def shared():
     """The folder of real data and reference outputs, which is not part of the project."""
     folder = (ROOT / os.environ.get("NARRATIVE_TEST_DATA", "../shared")).resolve()
-    if not (folder / "data").is_dir():
+    if not folder.is_dir():  # with the folder, a missing file fails its test
         pytest.skip(f"no test data at {folder}: set NARRATIVE_TEST_DATA")
     return folder
 

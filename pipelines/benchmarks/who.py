@@ -8,6 +8,7 @@ lists that was trained without them.
 
 import argparse
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -26,12 +27,19 @@ from pipelines.phmrc import show
 FORMS = ("who2016", "who2022")
 
 
-def labelled_export(folder: Path, form: str) -> Records:
+@cache
+def labelled_export(folder: Path, form: str, set_aside: bool = True) -> Records:
+    """The deaths of one form with their causes: the fifth that is set aside, or else all."""
     deaths = narrative.read(folder / f"{form}.csv")
     labels = pd.read_csv(folder / "causes.csv", index_col="id").loc[deaths.ids]
     modules = labels["module"].str.lower().to_numpy(object)
-    deaths = replace(deaths, causes=labels["cause"].to_numpy(object), modules=modules)
-    return deaths.take(labels["newid"].to_numpy() % 5 == 0)
+    deaths = replace(
+        deaths,
+        causes=labels["cause"].to_numpy(object),
+        modules=modules,
+        sites=labels["site"].to_numpy(object),
+    )
+    return deaths.take(labels["newid"].to_numpy() % 5 == 0) if set_aside else deaths
 
 
 def first_causes(model: Model, deaths: Records) -> Strings:
