@@ -1,7 +1,7 @@
 """A user's own cause, matched to a known one by its whole name, a synonym or a code."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -59,6 +59,15 @@ def find_cause(name: str, causes: Iterable[Cause]) -> str | None:
     if named:
         return named[0]
     return coded[0] if len(coded) == 1 else None
+
+
+def cause_holding(name: str, causes: Sequence[Cause]) -> str | None:
+    """As `find_cause`, or else the one cause that covers it, as "Maternal" covers an abortion."""
+    if found := find_cause(name, causes):
+        return found
+    code = describe(name).who_code
+    holders = covering(code, causes) if code else []
+    return holders[0].name if len(holders) == 1 else None
 
 
 def _grouped_as(known: CauseList, cause: Cause) -> Cause:

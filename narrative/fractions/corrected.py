@@ -11,7 +11,7 @@ from narrative.causes.cause import Cause
 from narrative.fractions.calibration import calibrate
 from narrative.fractions.estimators import Correction, Estimator
 from narrative.fractions.evidence import Evidence
-from narrative.fractions.groups import GroupMix, group_mixes, rake, reweighed
+from narrative.fractions.groups import Block, GroupMix, group_mixes, rake, reweighed
 from narrative.fractions.parts import Counts, GroupCount, Part
 from narrative.fractions.prior_shift import mean_of
 from narrative.fractions.uncertainty import (
@@ -80,6 +80,10 @@ class CorrectedPart(Part):
         return replace(error, variances=error.variances + held_back**2)
 
     @cached_property
+    def _error_quantiles(self) -> Floats:
+        return self.error.quantiles(self.fractions)
+
+    @cached_property
     def _trained_mix(self) -> Floats:
         return self.correction.trained_mix(self.evidence)
 
@@ -117,7 +121,7 @@ class CorrectedPart(Part):
         target, self.error = calibrate(fractions, error, predicted, labels, sample.weights)
         if self.correction.first_only:  # or no death could be moved to another cause
             probabilities += UNSEEN_CAUSE
-        ratios = rake([(probabilities, self.weights, np.ones(len(target)))], target)
+        ratios = rake([Block(probabilities, self.weights, np.ones(len(target)))], target)
         self._probabilities = reweighed(probabilities, ratios)
         self._probabilities[sample.twins[here]] = np.eye(len(target))[labels[here]]
         self.known[sample.twins[here]] = True
@@ -134,11 +138,10 @@ class CorrectedPart(Part):
         return GroupCount(none, np.tile(none, (DRAWS, 1)), none > 0, 0, size, size)
 
     def _counted(self, members: list[Ints], random: np.random.Generator) -> Iterator[GroupCount]:
-        factors = self.error.factors(self.fractions, random)
-        read = self.evidence.read & ~self.known
-        mixes = group_mixes(
-            self._probabilities, self.evidence, members, read, self.correction.model_noise
-        )
+        factors = random.permuted(self._error_quantiles, axis=0)
+        uncertain = [rows[~self.known[rows]] for rows in members]
+        noise = self.correction.model_noise
+        mixes = group_mixes(self._probabilities, self.evidence, uncertain, noise)
         for rows, mix in zip(members, mixes, strict=True):
             yield self._count_group(rows, mix, factors, random)
 

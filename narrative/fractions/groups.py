@@ -2,21 +2,25 @@
 
 A group is expected to have the whole's causes at each age and sex. Its deaths are corrected for a
 mix of their own only as far as they depart from that by more than noise, by the same equations as
-the whole's deaths were for the training mix. The groups' read deaths still add up to the whole's.
+the whole's deaths were for the training mix. The groups still add up to the whole.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from narrative.fractions.evidence import Evidence, effective_deaths
 from narrative.fractions.prior_shift import fit_mix, mean_of, pull_toward, sampling_distance
 from narrative.fractions.unread import CELLS, cells_of, sums_by
-from narrative.runtime.arrays import Flags, Floats, Ints, normalise
+from narrative.runtime.arrays import Floats, Ints, normalise
 
 # Among many groups some are far off by chance, so a group must pass twice the usual distance.
 CHANCE_MARGIN = 2.0
+# Where groups of unusual causes hold most of the unread deaths, the groups know better than the
+# whole. If that moves a cause by more than this share of all deaths, only the read deaths add up.
+MOST_RAKED = 0.05
 RAKING_ROUNDS = 100
 _TRACE = 1e-9
 
@@ -30,64 +34,87 @@ class GroupMix:
     pull: float  # one where the group is taken to be like the whole
 
 
+class Block(NamedTuple):
+    """Some deaths whose probabilities are multiplied by the same ratios."""
+
+    probabilities: Floats
+    weights: Floats
+    ratios: Floats
+
+    def deaths(self, ratios: Floats | None = None) -> Floats:
+        """The expected deaths of each cause: as they are, or re-weighed by these ratios."""
+        if ratios is None:
+            ratios = np.ones(self.probabilities.shape[1])
+        ratios = ratios.astype(self.probabilities.dtype)
+        shares = (self.weights / (self.probabilities @ ratios)).astype(ratios.dtype)
+        return (ratios * (shares @ self.probabilities)).astype(float)
+
+
 def group_mixes(
-    probabilities: Floats,
-    evidence: Evidence,
-    members: Sequence[Ints],
-    informed: Flags,
-    model_noise: float | None,
+    probabilities: Floats, evidence: Evidence, members: Sequence[Ints], model_noise: float | None
 ) -> list[GroupMix]:
     """`members` are each group's rows. See `Correction` for `model_noise`."""
-    cells, weights = cells_of(evidence), np.where(informed, evidence.weights, 0)
-    cell_mixes = normalise(sums_by(cells, CELLS, weights, probabilities))
     ones = np.ones(probabilities.shape[1])
-    members = [rows[informed[rows]] for rows in members]
+    alike = GroupMix(ones, ones, pull=1.0)
+    if len(members) == 1:
+        return [alike]
+    read = [rows[evidence.read[rows]] for rows in members]
+    cells, every = cells_of(evidence), np.concatenate(read)
+    weights = np.bincount(every, evidence.weights[every], len(evidence))
+    cell_mixes = normalise(sums_by(cells, CELLS, weights, probabilities))
     mixes = []
-    for rows in members:
-        if len(rows) in (0, informed.sum()):
-            mixes.append(GroupMix(ones, ones, 1.0))
+    for rows in read:
+        if not len(rows):
+            mixes.append(alike)
             continue
-        group, group_weights = probabilities[rows], weights[rows]
-        expected = normalise(np.bincount(cells[rows], group_weights, CELLS) @ cell_mixes + _TRACE)
-        observed = mean_of(group, group_weights)
-        deaths = effective_deaths(evidence.keys[rows], group_weights)
-        chance = CHANCE_MARGIN * sampling_distance(group, group_weights, expected, deaths)
-        chance = max(chance, CHANCE_MARGIN / deaths)
-        pull, ratios = 1.0, ones
-        if model_noise is not None:
-            pull = pull_toward(expected, observed, chance + model_noise)
-            ratios = fit_mix(group, group_weights, expected, pull) / expected
-        # The unread deaths share the read ones' error, so only chance holds them back.
-        held = pull_toward(expected, observed, chance)
-        corrected = mean_of(reweighed(group, ratios), group_weights)
-        mixes.append(GroupMix(ratios, held + (1 - held) * corrected / expected, pull))
-    if all(mix.pull == 1 for mix in mixes):
-        return mixes
-    blocks = [
-        (probabilities[rows], weights[rows], mix.of_read)
-        for rows, mix in zip(members, mixes, strict=True)
-    ]
-    common = rake(blocks, mean_of(probabilities, weights))
-    return [GroupMix(mix.of_read * common, mix.of_unread, mix.pull) for mix in mixes]
+        expected = normalise(np.bincount(cells[rows], weights[rows], CELLS) @ cell_mixes + _TRACE)
+        deaths = effective_deaths(evidence.keys[rows], weights[rows])
+        mixes.append(_own_mix(probabilities[rows], weights[rows], deaths, expected, model_noise))
+    return _adding_up(mixes, probabilities, evidence, members)
+
+
+def _own_mix(
+    group: Floats, weights: Floats, deaths: float, expected: Floats, model_noise: float | None
+) -> GroupMix:
+    observed = mean_of(group, weights)
+    chance = CHANCE_MARGIN * max(sampling_distance(group, weights, expected, deaths), 1 / deaths)
+    pull, ratios = 1.0, np.ones(len(expected))
+    if model_noise is not None:
+        pull = pull_toward(expected, observed, chance + model_noise)
+        ratios = fit_mix(group, weights, expected, pull) / expected
+    # The unread deaths share the read ones' error, so only chance holds them back.
+    held = pull_toward(expected, observed, chance)
+    corrected = mean_of(reweighed(group, ratios), weights)
+    return GroupMix(ratios, held + (1 - held) * corrected / expected, pull)
+
+
+def _adding_up(
+    mixes: list[GroupMix], probabilities: Floats, evidence: Evidence, members: Sequence[Ints]
+) -> list[GroupMix]:
+    """The mixes, with further ratios in common that make the groups add up to the whole."""
+    read, unread = [], []
+    for rows, mix in zip(members, mixes, strict=True):
+        of_read, of_unread = rows[evidence.read[rows]], rows[~evidence.read[rows]]
+        read.append(Block(probabilities[of_read], evidence.weights[of_read], mix.of_read))
+        unread.append(Block(probabilities[of_unread], evidence.weights[of_unread], mix.of_unread))
+    moved = sum(block.deaths(block.ratios) - block.deaths() for block in unread)
+    with_unread = np.abs(moved).max() <= MOST_RAKED * evidence.weights.sum()
+    blocks = read + unread if with_unread else read
+    common = rake(blocks, normalise(np.sum([block.deaths() for block in blocks], axis=0)))
+    of_all = common if with_unread else 1
+    return [GroupMix(mix.of_read * common, mix.of_unread * of_all, mix.pull) for mix in mixes]
 
 
 def reweighed(probabilities: Floats, ratios: Floats) -> Floats:
     return normalise(probabilities * ratios.astype(probabilities.dtype))
 
 
-def rake(blocks: Sequence[tuple[Floats, Floats, Floats]], target: Floats) -> Floats:
-    """The further ratios that give the deaths this mean (Deming and Stephan, 1940).
-
-    Each block holds some deaths' probabilities, their weights, and the ratios that they have.
-    """
+def rake(blocks: Sequence[Block], target: Floats) -> Floats:
+    """The further ratios that give the blocks' deaths this mix (Deming and Stephan, 1940)."""
     common = np.ones(len(target))
     for _ in range(RAKING_ROUNDS):
-        totals = np.zeros(len(target))
-        for probabilities, weights, ratios in blocks:
-            current = (ratios * common).astype(probabilities.dtype)
-            shares = (weights / (probabilities @ current)).astype(probabilities.dtype)
-            totals += current * (shares @ probabilities)
-        reached = normalise(totals)
+        totals = [block.deaths(block.ratios * common) for block in blocks]
+        reached = normalise(np.sum(totals, axis=0))
         if np.abs(reached - target).max() < 1e-6:
             break
         common = (common * (target + _TRACE) / (reached + _TRACE)).clip(_TRACE, 1 / _TRACE)

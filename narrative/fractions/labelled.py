@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from pandas.util import hash_array
 
+from narrative.causes.matching import cause_holding
 from narrative.fractions.corrected import CorrectedPart, Labelled
 from narrative.fractions.evidence import Evidence
 from narrative.fractions.prior_shift import fit_mix
@@ -36,9 +37,16 @@ def calibrate_parts(
         here = evidence[module].take(rows)
         probabilities = part.correction.apply(here)
         probabilities[~_comparable(here, part.evidence)] = np.nan
+        causes = _named_as_in(part, sample.causes[rows])
         part.calibrate_on(
-            Labelled(sample.causes[rows], weights[module][rows], twins[module][rows], probabilities)
+            Labelled(causes, weights[module][rows], twins[module][rows], probabilities)
         )
+
+
+def _named_as_in(part: CorrectedPart, causes: Strings) -> Strings:
+    """A cause from a finer list becomes the part's cause that holds it."""
+    names = {name: cause_holding(name, part.cause_facts) or name for name in set(causes)}
+    return np.array([names[name] for name in causes], dtype=object)
 
 
 def _twins(
@@ -93,7 +101,8 @@ def _shares_by_cause(parts: Mapping[str, CorrectedPart], causes: Strings) -> Flo
     for column, part in enumerate(parts.values()):
         fractions = dict(zip(part.causes, part.fractions + 1e-3, strict=True))
         chances[:, column] = [sizes[column] * fractions.get(cause, 0) for cause in causes]
-    chances[~chances.any(axis=1)] = sizes  # a cause that no part has
+    unlisted = ~chances.any(axis=1)
+    chances[unlisted] = sizes
     chances = normalise(chances)
     return normalise(chances * fit_mix(chances, np.ones(len(causes)), sizes, pull=0) / sizes)
 

@@ -32,12 +32,12 @@ class ModelError:
         variances = np.maximum(self.variances, other.variances)
         return ModelError(variances, max(self.overlooked, other.overlooked))
 
-    def factors(self, fractions: Floats, random: np.random.Generator) -> Floats:
-        """Draws by causes of G. Each column holds evenly spaced quantiles, in a random order."""
+    def quantiles(self, fractions: Floats) -> Floats:
+        """Draws by causes: evenly spaced quantiles of G. Shuffle each column to draw it."""
         shapes = (fractions + self.overlooked) ** 2 / np.maximum(self.variances, 1e-12)
         shapes = np.maximum(shapes, 1e-6)
         levels = (np.arange(DRAWS)[:, None] + 0.5) / DRAWS
-        return random.permuted(gammaincinv(shapes, levels) / shapes, axis=0)
+        return gammaincinv(shapes, levels) / shapes
 
 
 @dataclass(frozen=True)

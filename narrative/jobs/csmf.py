@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from narrative.causes.matching import describe_all, find_cause
+from narrative.causes.matching import cause_holding, describe_all, find_cause
 from narrative.fractions.estimators import DEFAULT, estimator_named
 from narrative.fractions.grouping import columns_to_keep, group_columns, number_groups
 from narrative.fractions.population import Population, read_population
@@ -143,7 +143,13 @@ def labelled_sample(model: Model, labelled: Data, reading: dict[str, Any]) -> Re
     sample = without_repeats(labelled.take(usable))
     found = {name: find_cause(name, model.cause_facts.values()) for name in set(sample.causes)}
     causes = np.array([found[name] or name for name in sample.causes], dtype=object)
-    if new := sorted(set(causes).difference(model.causes)):
+    lists = [submodel.cause_facts for submodel in model.submodels.values()]
+    new = [
+        name
+        for name in sorted(set(causes))
+        if not any(cause_holding(name, listed) for listed in lists)
+    ]
+    if new:
         if len(new) == len(set(causes)):
             raise InputError(
                 f"The model has none of the labelled causes ({listing(new, 5)}). Rename them as "

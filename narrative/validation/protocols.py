@@ -124,10 +124,13 @@ def _interleaved(labels: Ints, random: np.random.Generator) -> Ints:
     return by_cause[np.argsort(np.where(rank == 0, -1, place), kind="stable")]
 
 
-def dirichlet_rows(labels: Ints, random: np.random.Generator) -> Ints:
-    """As many rows again, drawn within cause to a mix that is uniform over all possible mixes."""
+def dirichlet_rows(labels: Ints, random: np.random.Generator, concentration: float = 1) -> Ints:
+    """As many rows again, drawn within cause to a random mix (Murray and others, 2011).
+
+    With a concentration of one, every mix is as likely as any other.
+    """
     sizes = np.unique(labels, return_counts=True)[1]
-    mix = random.dirichlet(np.ones(len(sizes)))
+    mix = random.dirichlet(np.full(len(sizes), concentration))
     counts = np.floor(len(labels) * mix).astype(int)
     counts += random.multinomial(len(labels) - counts.sum(), mix)
     ends = np.cumsum(sizes)

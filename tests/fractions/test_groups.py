@@ -111,3 +111,10 @@ def test_an_infant_of_unknown_age_is_one_death_in_two_sub_models():
     assert found.probabilities().sum(axis=1) == approx(1, abs=1e-5)
     assert found.tally().deaths[0] == approx(found.probabilities().sum(axis=0), abs=1e-4)
     assert set(narrative.csmf(found.model, deaths, by="age")["age"]) == {"under 1"}
+
+
+def test_groups_add_up_with_their_unread_deaths():
+    deaths = blanked(two_sites(), np.r_[:250, 1200:1300])
+    found = by_site(deaths)
+    added = (found["north"]["fraction"] + found["south"]["fraction"])[CAUSES] / 2
+    assert added.to_numpy() == approx(table(deaths)["fraction"], abs=1e-4)

@@ -71,3 +71,10 @@ def test_other_labelled_deaths_without_ages_go_by_their_causes(everyone):
     before, after = fractions(deaths), fractions(deaths, sample)
     assert after["neonate", "Stillbirth"] == approx((causes == "Stillbirth").mean(), abs=0.06)
     assert after["adult"].to_dict() == approx(before["adult"].to_dict())
+
+
+def test_a_label_from_a_finer_list_counts_for_the_cause_that_holds_it():
+    stories = [f"She bled heavily for {hours} hours after giving birth." for hours in range(9)]
+    deaths = Records.of(9, narratives=stories, sexes=["female"] * 9, ages=[25] * 9)
+    sample = replace(deaths, causes=np.full(9, "Obstetric haemorrhage", dtype=object))
+    assert fractions(deaths, sample)["adult", "Maternal"] == 1
