@@ -19,8 +19,12 @@ from narrative.records.forms.questionnaire import (
 )
 
 WHO_NUMBER = re.compile(r"(?<![a-z0-9])id10\d{3}", re.IGNORECASE)
-PHMRC_NUMBER = re.compile(r"(?<![a-z0-9])(gen|adult|child|neonate)_\d+_(\d+|c$)", re.IGNORECASE)
-_LABELLED = re.compile(r"(?:^|/)\((id10\d{3}\w*)\)", re.IGNORECASE)  # Kobo's "(Id10147) Did..."
+PHMRC_NUMBER = re.compile(
+    r"(?<![a-z0-9])(gen|adult|child|neonate)[_ ]\d+[_ ](\d+|c$)", re.IGNORECASE
+)
+_LABELLED = re.compile(
+    r"(?:^|/)\((id10\d{3}(?:\w| \w)*)\)", re.IGNORECASE
+)  # Kobo's "(Id10147) Did..."
 _BETWEEN_GROUPS = re.compile(r"[-:/.]")
 _OPTION = re.compile(r"(\w+?)(?:[/.]|___)(.+)")  # as ODK and Kobo, R and REDCap write one
 _EXPORTERS_FIELDS = ("instanceID", "instanceName", "ReviewState", "SubmitterName", "agedays", "sid")
@@ -48,6 +52,7 @@ def last_part(heading: str) -> str:
 def _from_names(
     header: list[str], number: re.Pattern[str], forms: list[Questionnaire]
 ) -> list[str]:
+    header = [heading.replace(" ", "_") for heading in header]  # names that were typed as words
     questions = [question for form in forms for question in form.questions.values()]
     known = {question.name.lower() for question in questions}
     options = {
@@ -116,7 +121,7 @@ def _from_labels(header: list[str]) -> list[str]:
             names.append(fields[seen[label]])
             seen[label] += 1
         elif numbered := _LABELLED.search(heading):
-            names.append(_labelled_name(numbered[1], heading))
+            names.append(_labelled_name(numbered[1].replace(" ", "_"), heading))
         else:
             names.append(last_part(heading) if " " not in heading else heading)
     return names
@@ -124,7 +129,7 @@ def _from_labels(header: list[str]) -> list[str]:
 
 def _labelled_name(number: str, heading: str) -> str:
     """A numbered label's field: the question, one of its options, or the link to its audio."""
-    if heading.endswith("_URL"):
+    if heading.lower().endswith(("_url", " url")):
         return f"{number}_URL"
     option = heading.rpartition("/")[2]
     if _has_option(number.lower(), option.casefold()):

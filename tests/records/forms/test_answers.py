@@ -104,6 +104,7 @@ def test_what_a_country_adds_is_unanswered_and_reported(caplog):
     [
         ("who2022", {"Id10148_units": "months", "Id10148_c": 2}, "Id10148", 60, "2 months"),
         ("who2022", {"Id10148_a": 1}, "Id10148", 1, "1 day"),
+        ("who2022", {"Id10120": "1.095"}, "Id10120", 1095, "1095 days"),
         ("who2022", {"Id10148": 5}, "Id10148", 5, "5 days"),
         (
             "who2022",

@@ -89,6 +89,7 @@ EXPORTERS = {
     "central": {"heading": lambda names, _: "-".join(names), "split": "/"},
     "aggregate": {"heading": lambda names, _: ":".join(names)},
     "r": {"heading": lambda names, _: ".".join(names), "split": "."},
+    "words": {"heading": lambda *field: snake_case(*field).replace("_", " ").title()},
     "ruodk": {"heading": snake_case},
     "redcap": {"heading": lambda names, _: names[-1].lower(), "split": "___"},
     "kobo-labels": {"heading": lambda names, label: label or names[-1], "labels": True},
