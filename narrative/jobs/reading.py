@@ -26,17 +26,16 @@ def options_for(model: "Model", reading: Mapping[str, Any]) -> dict[str, Any]:
         submodel.encoder.rules for submodel in model.submodels.values() if submodel.encoder.rules
     ]
     return {
-        "numbers": [name for own in rules for name in own.scales],
-        "categories": [name for own in rules for name in own.levels],
+        "numbers": [name for fitted in rules for name in fitted.scales],
+        "categories": [name for fitted in rules for name in fitted.levels],
         **reading,
     }
 
 
 def mention_unused_answers(model: "Model", records: Records) -> None:
-    rules = (submodel.encoder.rules for submodel in model.submodels.values())
-    if not any(own and own.columns for own in rules) and records.answered().any():
-        advice = " --model interva5 reads them." * ("2016" in records.layout)
-        log.info("This model reads the narrative, age and sex, and not the answers.%s", advice)
+    reads_answers = any(submodel.encoder.answers for submodel in model.submodels.values())
+    if not reads_answers and records.answered().any():
+        log.info("This model reads the narrative, age and sex, and not the answers.")
 
 
 def chunks_for(
