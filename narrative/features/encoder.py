@@ -63,17 +63,11 @@ class Encoder:
         if self.vocabulary is None:
             return {}
         background = Background.of(records)
-        tokens = self.vocabulary.encode(records.narratives, background)
+        tokens, unread = self.vocabulary.encode_with_unread(records.narratives, background)
         if self.word_count < len(self.vocabulary.words):
             tokens = tokens.keep(tokens.ids < self.word_count)
         informative = self.vocabulary.informative(tokens)
-        unread = np.zeros(len(records), dtype=bool)
-        silent = np.flatnonzero(~informative & (records.narratives != ""))
-        if len(silent):
-            unread[silent] = self.vocabulary.unread(
-                records.narratives[silent], background.take(silent)
-            )
-        return {"tokens": tokens, "informative": informative, "unread": unread}
+        return {"tokens": tokens, "informative": informative, "unread": unread & ~informative}
 
     def _answers(self, records: Records) -> dict[str, Any]:
         learned = self.answers.findings if self.answers else ()

@@ -30,6 +30,8 @@ class Amounts:
 
 def find_amounts(layout: Layout, units: dict[str, Any]) -> Amounts:
     at = layout.places(Kind.UNIT).at
+    if not len(at):
+        return Amounts(at, at, at, *np.zeros((3, 0)))
     before = at - 1
     for word in _BETWEEN:
         before[layout.is_word(before, word) & layout.is_a(before - 1, Kind.NUMBER)] -= 1
@@ -49,8 +51,8 @@ def find_amounts(layout: Layout, units: dict[str, Any]) -> Amounts:
     starts = np.where(leads, first, at)
     ends = np.where(follows, last, at) + 1
 
-    days = counts * layout.look_up(at, units.get("days", {}), np.nan)
-    kilograms = counts * layout.look_up(at, units.get("kilograms", {}), np.nan)
+    days = counts * _sizes(layout, at, "days", units)
+    kilograms = counts * _sizes(layout, at, "kilograms", units)
     # A thousands mark and a decimal mark look alike: "1.200 g" and "1,200 kg" are both 1.2 kg.
     kilograms[kilograms < 0.01] *= 1000
     kilograms[kilograms > 400] /= 1000
@@ -58,12 +60,18 @@ def find_amounts(layout: Layout, units: dict[str, Any]) -> Amounts:
     return amounts.where((leads | follows | implied) & (counts > 0))
 
 
+def _sizes(layout: Layout, at: Ints, measure: str, units: dict[str, Any]) -> Floats:
+    """How many days or kilograms each unit is; NaN for one of the other measure."""
+    sizes = units.get(measure, {})
+    return np.array([*sizes.values(), np.nan])[layout.look_up(at, measure, lambda: list(sizes))]
+
+
 def values(layout: Layout, positions: Ints) -> Floats:
     return layout.symbols.values[layout.stream.ids.take(positions, mode="clip")]
 
 
 def _is_one(layout: Layout, units: Ints) -> Flags:
-    """ "For a week" and "for years", but not "twice a day" or "one pack a day"."""
+    """Whether the number is one, as in "for a week" and "for years" but not "twice a day"."""
     article = layout.is_word(units - 1, "a") | layout.is_word(units - 1, "an")
     rate = layout.is_a(units - 2, Kind.NUMBER) | layout.is_a(units - 3, Kind.NUMBER)
     rate |= layout.is_word(units - 2, "twice") | layout.is_word(units - 2, "once")

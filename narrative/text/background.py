@@ -8,6 +8,7 @@ from narrative.records.glossary import Terms
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, Strings, strings
 
+NEWBORN_YEARS = 0.1
 # The age to assume, in years, where only the module is known.
 _TYPICAL_AGES = {"neonate": 0.0, "child": 2.0, "adult": 40.0}
 _TYPICAL_INFANT = 0.25

@@ -24,15 +24,11 @@ class Ballot:
         self, symbols: Symbols, books: list[Phrasebook], ids: Ints, narratives: Ints, fixed: bool
     ) -> None:
         self._books, self._ids, self._kinds = books, ids, symbols.kinds[ids]
-        distinct, numbers = np.unique(ids, return_inverse=True)
-        words = [symbols.words[symbol] for symbol in distinct.tolist()]
-        local = symbols.normaliser.lexicon.local
-        self.is_word = np.array([word[0].isalpha() for word in words])[numbers]
-        self._local = np.array([word in local for word in words])[numbers]
+        self.is_word, self._local = symbols.is_word[ids], symbols.is_local[ids]
         known = [symbols.english[ids], *(book.keys(ids) != NO_KEY for book in books)]
         self._votes = np.array(known, dtype=np.float32) * self.is_word
 
-        ends = np.array([word == STOP for word in words])[numbers]
+        ends = ids == symbols.of(STOP)
         self._sentences = np.flatnonzero(np.concatenate([[True], ends[:-1]]))
         self._narratives = np.flatnonzero(np.diff(narratives, prepend=-1))
         length = np.maximum(self._total(self.is_word, self._narratives), 1)
@@ -67,7 +63,7 @@ class Ballot:
             # One word must be a term by itself. Two together are most likely a phrase.
             borrowed = known & (np.roll(known, 1) | np.roll(known, -1)) & in_english
             alone = np.flatnonzero(known & ~(in_english & (english > STRANGE) & ~self._local))
-            borrowed[alone] |= np.array([*map(book.is_loan, self._ids[alone].tolist())], dtype=bool)
+            borrowed[alone] |= book.are_loans(self._ids[alone])
             chosen[borrowed] = number
             is_open &= ~borrowed
         return chosen

@@ -2,8 +2,13 @@
 
 from enum import IntFlag, auto
 
+from narrative.text.cleaning import COMMA, PAUSE, STOP
+from narrative.text.lexicon import Lexicon
+
 
 class Kind(IntFlag):
+    """A word's kinds are the bits of one 64-bit number, so there can be no more of them."""
+
     # What a word can tell about a death.
     SYMPTOM = auto()
     DIAGNOSIS = auto()
@@ -31,7 +36,6 @@ class Kind(IntFlag):
     HE = auto()
     SHE = auto()
     ANOTHER = auto()
-    RELATIVE = auto()
     MODIFIER = auto()
     STATE = auto()
     PASSIVE = auto()
@@ -39,6 +43,8 @@ class Kind(IntFlag):
     VIOLENCE = auto()
     PASSED_ON = auto()
     ALSO = auto()
+    LOSS = auto()
+    OTHERS = auto()
     # Time.
     DEATH = auto()
     BIRTH = auto()
@@ -73,8 +79,41 @@ class Kind(IntFlag):
     MEASURE = auto()
     AGE = auto()
     PREGNANCY = auto()
+    COMPOUND = auto()
 
 
 MEDICAL = Kind.SYMPTOM | Kind.DIAGNOSIS | Kind.CLINICAL
 CIRCUMSTANTIAL = Kind.VEHICLE | Kind.TERRAIN | Kind.SCENE
 TELLING = MEDICAL | Kind.HARM | CIRCUMSTANTIAL
+
+
+def kinds_by_word(lexicon: Lexicon) -> dict[str, int]:
+    """The bits of each word that the lexicon's rules list."""
+    context, quantities = lexicon.context, lexicon.quantities
+    lists = [
+        (Kind[name.upper()], words.split())
+        for table in (context, quantities)
+        for name, words in table.get("kinds", {}).items()
+        if name.upper() in Kind.__members__
+    ]
+    lists += [
+        (Kind.END, [STOP]),
+        (Kind.COMMA, [COMMA, PAUSE]),
+        (Kind.NOT, lexicon.negations),
+        (Kind.KIN, [word for kin in context.get("kin", []) for word in kin["words"].split()]),
+        (Kind.NUMBER, quantities.get("numbers", {})),
+        (Kind.UNIT, [word for units in quantities.get("units", {}).values() for word in units]),
+        (Kind.MEASURE, [w for test in quantities.get("tests", []) for w in test["words"].split()]),
+        (Kind.COMPOUND, " ".join(quantities.get("organs", {}).values()).split()),
+        *((Kind.COMPOUND, row["words"].split()) for row in quantities.get("ailments", {}).values()),
+    ]
+    kinds: dict[str, int] = {}
+    for kind, words in lists:
+        for word in words:
+            kinds[word] = kinds.get(word, 0) | kind.value
+    for word in lexicon.clinical:
+        if not kinds.get(word, 0) & TELLING:
+            kinds[word] = kinds.get(word, 0) | Kind.CLINICAL.value
+    # A word that training found in no dictionary is most often a local name for an illness.
+    local = lexicon.local - lexicon.filler
+    return dict.fromkeys((word for word in local if len(word) > 3), Kind.SCENE.value) | kinds

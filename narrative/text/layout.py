@@ -1,13 +1,13 @@
 """A stream of English words, divided into sentences and clauses for the rules to search."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
 from narrative.runtime.arrays import Flags, Floats, Ints
 from narrative.text.background import Background
-from narrative.text.kinds import Kind
+from narrative.text.kinds import TELLING, Kind
 from narrative.text.places import Places
 from narrative.text.stream import Stream
 from narrative.text.symbols import Symbols
@@ -18,6 +18,14 @@ EPISODE = SENTENCE | Kind.TURN  # "...; then ...", "... This year ..."
 STATEMENT = EPISODE | Kind.CONTRAST | Kind.COMMA | Kind.SUBORDINATE
 CLAUSE = STATEMENT | Kind.JOIN
 
+# Most searches need only one of these parts of the stream, which makes them several times faster.
+_EVERY_KIND = int(~Kind(0))
+_COMMON = CLAUSE | Kind.LINK | Kind.STATE | Kind.MODIFIER | Kind.THEIRS | Kind.MINE | Kind.SUBJECT
+_COMMON |= Kind.PASSIVE | Kind.OBJECT | Kind.HE | Kind.SHE | Kind.ACT | Kind.CARRY | Kind.FORMULA
+_CONTENT = TELLING | Kind.DEATH | Kind.ILL | Kind.BIRTH | Kind.UNIT | Kind.NUMBER | Kind.KIN
+_CONTENT |= Kind.DECEASED | Kind.COMPOUND | Kind.LASTING | Kind.PASSING
+_FAMILIES = (int(CLAUSE), int(~(_COMMON | _CONTENT)), int(~_COMMON))
+
 
 class Layout:
     def __init__(
@@ -26,6 +34,7 @@ class Layout:
         self.stream, self.symbols, self.negated = stream, symbols, negated
         self._background = background
         self._places: dict[int, Places] = {}
+        self._families: dict[int, tuple[Ints, np.ndarray]] = {}
 
     def __len__(self) -> int:
         return len(self.stream.ids)
@@ -33,9 +42,20 @@ class Layout:
     def places(self, kinds: Kind) -> Places:
         """Where the words of any of these kinds stand."""
         if kinds not in self._places:
-            wanted = self.symbols.kinds & np.uint64(kinds) != 0
-            self._places[kinds] = Places(np.flatnonzero(wanted.take(self.stream.ids)), len(self))
+            family = next((f for f in _FAMILIES if int(kinds) & f == kinds), _EVERY_KIND)
+            at, bits = self._family(family)
+            self._places[kinds] = Places(
+                at[np.flatnonzero(bits & np.uint64(kinds) != 0)], len(self)
+            )
         return self._places[kinds]
+
+    def _family(self, family: int) -> tuple[Ints, np.ndarray]:
+        """The positions and kinds of a family's words."""
+        if family not in self._families:
+            kinds, ids = self.symbols.kinds, self.stream.ids
+            at = np.flatnonzero((kinds & np.uint64(family) != 0).take(ids))
+            self._families[family] = at, kinds.take(ids.take(at))
+        return self._families[family]
 
     def affirmed(self, kinds: Kind) -> Places:
         """The same, without the words that a negation governs."""
@@ -44,7 +64,7 @@ class Layout:
 
     def is_a(self, positions: Ints, kinds: Kind) -> Flags:
         """A position beyond either end of the stream counts as a full stop."""
-        ids = self.stream.ids[np.minimum(np.maximum(positions, -1), len(self) - 1)]
+        ids = self.stream.ids.take(np.where(positions < 0, len(self), positions), mode="clip")
         return self.symbols.kinds[ids] & np.uint64(kinds) != 0
 
     def around(self, positions: Ints, stretch: Kind) -> tuple[Ints, Ints]:
@@ -53,6 +73,8 @@ class Layout:
 
     def near(self, positions: Ints, kinds: Kind, before: int, after: int, stretch: Kind) -> Flags:
         """Whether a word of these kinds is within so many words, in the same stretch."""
+        if not (len(positions) and len(self.places(kinds))):
+            return np.zeros(len(positions), dtype=bool)
         starts, ends = self.around(positions, stretch)
         places = self.places(kinds)
         earlier = places.within(np.maximum(starts, positions - before), positions)
@@ -62,15 +84,9 @@ class Layout:
         rows = self.stream.narrative_of(positions)
         return places.within(self.stream.starts[rows], self.stream.starts[rows + 1])
 
-    def look_up(self, positions: Ints, table: Mapping[str, float], missing: float) -> np.ndarray:
-        """A table's value for the word at each position, as written or else as a lemma."""
-        distinct, numbers = np.unique(self.stream.ids[positions], return_inverse=True)
-        symbols, root = self.symbols, self.symbols.normaliser.root
-        values = [
-            table.get(symbols.words[symbol], table.get(root(symbols.forms[symbol]), missing))
-            for symbol in distinct.tolist()
-        ]
-        return np.array(values, dtype=type(missing))[numbers]
+    def look_up(self, positions: Ints, name: str, lists: Callable[[], list[str]]) -> Ints:
+        """Which of some lists holds the word at each position, as written or as a lemma; or -1."""
+        return self.symbols.rows(name, lists)[self.stream.ids[positions]]
 
     def is_word(self, positions: Ints, word: str) -> Flags:
         return self.stream.ids.take(positions, mode="clip") == self.symbols.of(word)

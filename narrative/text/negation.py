@@ -9,6 +9,7 @@ from narrative.text.lexicon import Lexicon
 # A content word's code is positive, or UNKNOWN. The other codes say what a word does.
 UNKNOWN, SKIP, BREAK, PUNCTUATION, NEGATION, ALTERNATIVE, NEGATIVE = range(0, -7, -1)
 _COMMA, _FOR = -7, -8  # their neighbours decide what these do
+GLUE, GLUE_MARK = -9, "<+>"  # joins the words of one gloss, which a negation takes as one
 NEGATED_WORDS = 2  # "no chest pain"
 _LOOKAHEAD = 16
 _LONGEST_LIST = 7
@@ -23,7 +24,7 @@ def roles(lexicon: Lexicon) -> dict[str, int]:
         | dict.fromkeys(lexicon.negations, NEGATION)
         | dict.fromkeys(lexicon.negatives, NEGATIVE)
         | dict.fromkeys(lexicon.negative_links, _FOR)
-        | {STOP: PUNCTUATION, COMMA: _COMMA}
+        | {STOP: PUNCTUATION, COMMA: _COMMA, GLUE_MARK: GLUE}
     )
 
 
@@ -36,7 +37,7 @@ def settle(codes: Ints) -> None:
     for step in range(1, _LONGEST_LIST):
         code = codes[waiting + step]
         listing.append(waiting[code == ALTERNATIVE])
-        waiting = waiting[(code >= UNKNOWN) | (code == _COMMA)]
+        waiting = waiting[(code >= UNKNOWN) | (code == _COMMA) | (code == GLUE)]
     codes[commas] = PUNCTUATION
     codes[np.concatenate(listing)] = ALTERNATIVE
     codes[codes == _FOR] = SKIP
@@ -60,7 +61,8 @@ def governors(codes: Ints, absorbers: set[int]) -> Ints:
             hit = is_word & (reach > 0)
             governed[cues[hit] + step] = cues[hit]
             going = hit & (code[:, None] != absorbing).all(axis=1)
-            going |= (code == SKIP) | (code == ALTERNATIVE)
+            going |= (code == SKIP) | (code == ALTERNATIVE) | (code == GLUE)
             reach = np.where(code == ALTERNATIVE, NEGATED_WORDS, reach - is_word)
+            reach[code == GLUE] += 1
             cues, reach = cues[going], reach[going]
     return governed

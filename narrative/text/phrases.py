@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from functools import cached_property
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
 from narrative.runtime.arrays import Flags, Ints
 from narrative.text.glossary import ROOT, STEM, Glossary
 from narrative.text.kinds import TELLING
+from narrative.text.negation import GLUE_MARK, UNKNOWN
 from narrative.text.sequences import Sequences
 from narrative.text.stream import Stream
 from narrative.text.symbols import Symbols
@@ -24,9 +25,9 @@ _SETTLING_ROUNDS = 4  # each settles one more link in a chain of overlapping phr
 class Phrasebook:
     """A glossary as arrays. A word's key is the number of the pattern that fits it best."""
 
-    def __init__(self, glossary: Glossary, symbols: Symbols, corrected: bool = False) -> None:
-        """With `corrected`, a word that no pattern fits is tried as the model spells it."""
-        self.glossary, self._symbols, self._corrected = glossary, symbols, corrected
+    def __init__(self, glossary: Glossary, symbols: Symbols, last: bool = False) -> None:
+        """The `last` to be applied reads English, and also tries the model's spelling."""
+        self.glossary, self._symbols, self._last = glossary, symbols, last
         self._keys = np.zeros(0, dtype=np.int64)
         self._denied = np.zeros(0, dtype=bool)
         self._loans: dict[int, bool] = {}
@@ -51,15 +52,18 @@ class Phrasebook:
             return keys
         for symbol in np.flatnonzero(np.bincount(ids[keys == _UNSEEN])).tolist():
             pattern, denied = self.glossary.lookup(symbols.words[symbol])
-            if self._corrected and not pattern:
+            if self._last and not pattern:
                 pattern, denied = self.glossary.lookup(symbols.forms[symbol])
             if not symbols.forms[symbol]:  # a word of a language that is not read
                 pattern = ""
             self._keys[symbol], self._denied[symbol] = self._numbers[pattern], denied
         return self._keys[ids]
 
-    def is_loan(self, symbol: int) -> bool:
-        """Whether a word could be borrowed alone: it is a whole term, and tells of a death."""
+    def are_loans(self, ids: Ints) -> Flags:
+        """Whether each word could be borrowed alone: it is a whole term, and tells of a death."""
+        return np.fromiter(map(self._is_loan, ids.tolist()), dtype=bool, count=len(ids))
+
+    def _is_loan(self, symbol: int) -> bool:
         if symbol not in self._loans:
             symbols, word = self._symbols, self._symbols.words[symbol]
             fitting = (pattern for pattern, _ in self.glossary.fitting(self.glossary.spell(word)))
@@ -86,8 +90,18 @@ class Phrasebook:
             words = self._trie.english[entry].split()
             if denied:
                 words.insert(0, _DENIAL)
-            self._english[entry, denied] = [self._symbols.of(word) for word in words]
+            symbols = [self._symbols.of(word) for word in words]
+            self._english[entry, denied] = self._glued(symbols) if self._last else symbols
         return self._english[entry, denied]
+
+    def _glued(self, words: list[int]) -> list[int]:
+        """So that "no high blood pressure" denies every word of the gloss."""
+        symbols, glued = self._symbols, words[:1]
+        for previous, word in pairwise(words):
+            if symbols.codes[previous] >= UNKNOWN and int(symbols.kinds[word]) & TELLING:
+                glued.append(symbols.of(GLUE_MARK))
+            glued.append(word)
+        return glued
 
 
 class _Trie:

@@ -7,12 +7,12 @@ import numpy as np
 
 from narrative.runtime.arrays import Flags, Floats, Ints
 from narrative.text.amounts import DAYS_IN_YEAR, Amounts, values
+from narrative.text.background import NEWBORN_YEARS
 from narrative.text.kinds import Kind
 from narrative.text.layout import CLAUSE, EPISODE, SENTENCE, STATEMENT, Layout
 from narrative.text.numbers import is_blood_pressure
 from narrative.text.places import Places
 
-NEWBORN_YEARS = 0.1
 MOTHER_YEARS = 12
 SYMPTOM_REACH = 9  # words between a symptom and its duration
 TEST_REACH = 6  # and between a test and its value
@@ -37,7 +37,9 @@ def quantity_terms(rules: dict[str, Any]) -> set[str]:
 
 
 def find_quantities(layout: Layout, amounts: Amounts, rules: dict[str, Any]) -> list[Quantity]:
-    bands = rules["bands"]
+    bands, found = rules["bands"], list(_test_values(layout, rules["tests"]))
+    if not len(amounts.units):
+        return found
     times = amounts.where(amounts.days > 0)
     is_gestation = _is_gestation(layout, times)
     gestations, times = times.where(is_gestation), times.where(~is_gestation)
@@ -47,7 +49,7 @@ def find_quantities(layout: Layout, amounts: Amounts, rules: dict[str, Any]) -> 
         *_birth_weights(layout, amounts, bands["birth_weight"]),
         *_onsets(layout, times, is_age, bands),
         *_durations(layout, times.where(~is_age), rules),
-        *_test_values(layout, rules["tests"]),
+        *found,
     ]
 
 
@@ -89,7 +91,9 @@ def _pregnancy(layout: Layout, times: Amounts, bands: dict[str, Any]) -> Iterato
     mothers = times.where(is_mother)
     yield from _banded(bands["pregnancy"], _weeks(mothers), mothers.starts, mothers.ends)
     # "A fever in the seventh month of pregnancy" says nothing of when the child was born.
-    at_birth = layout.near(times.units, Kind.BIRTH, 12, 12, SENTENCE)
+    born = layout.places(Kind.BIRTH)
+    born = born.where(~layout.is_a(born.at, Kind.PREGNANCY))
+    at_birth = born.within(*layout.around(times.units, SENTENCE))
     at_birth |= ~layout.near(times.units, Kind.PREGNANCY | Kind.SYMPTOM, 8, 8, SENTENCE)
     births = times.where(~is_mother & at_birth)
     yield from _banded(bands["gestation"], _weeks(births), births.starts, births.ends)
@@ -131,11 +135,10 @@ def _durations(layout: Layout, times: Amounts, rules: dict[str, Any]) -> Iterato
     yield from _banded(bands["duration"], times.days, times.starts, times.ends)
     if not len(times.units):
         return
-    numbers = {w: n for n, name in enumerate(names) for w in rules["symptoms"][name].split()}
     at = layout.affirmed(Kind.SYMPTOM | Kind.ILL | Kind.BIRTH).at
     nearest, tied = _nearest(layout, at, Places(times.units, len(layout)))
     at, nearest = at[tied], nearest[tied]
-    symptoms = layout.look_up(at, numbers, -1)
+    symptoms = layout.look_up(at, "symptoms", lambda: list(rules["symptoms"].values()))
     for number in np.unique(symptoms[symptoms >= 0]).tolist():
         rows = np.unique(times.units.searchsorted(nearest[symptoms == number]))
         name = names[number]
@@ -158,6 +161,8 @@ def _nearest(layout: Layout, symptoms: Ints, units: Places) -> tuple[Ints, Flags
 def _test_values(layout: Layout, tests: list[dict[str, Any]]) -> Iterator[Quantity]:
     """A number belongs to the last test named before it, unless it has a unit of time."""
     at = layout.places(Kind.NUMBER).at
+    if not len(at):
+        return
     at = at[(values(layout, at) > 0) & ~layout.is_a(at + 1, Kind.UNIT)]
     at = at[~layout.is_a(at - 1, Kind.UNIT | Kind.AGE)]
     distinct, rows = np.unique(layout.stream.ids[at], return_inverse=True)
@@ -169,10 +174,11 @@ def _test_values(layout: Layout, tests: list[dict[str, Any]]) -> Iterator[Quanti
     starts, _ = layout.around(at, STATEMENT & ~Kind.COMMA)
     close = (named >= np.maximum(starts, at - TEST_REACH)) & in_digits
     close &= ~layout.places(Kind.NUMBER).within(named + 1, at)
-    numbers = {word: n for n, test in enumerate(tests) for word in test["words"].split()}
     which = np.full(len(at), -1)
-    which[close] = layout.look_up(named[close], numbers, -1)
-    which[is_pressure] = numbers["bp"]
+    which[close] = layout.look_up(named[close], "tests", lambda: [test["words"] for test in tests])
+    which[is_pressure] = next(
+        row for row, test in enumerate(tests) if "bp" in test["words"].split()
+    )
     for number in np.unique(which[which >= 0]).tolist():
         found = at[which == number]
         yield from _banded(tests[number]["bands"], values(layout, found), found, found + 1)

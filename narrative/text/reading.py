@@ -11,6 +11,7 @@ from narrative.runtime.arrays import Flags, Ints
 from narrative.text import negation
 from narrative.text.amounts import find_amounts
 from narrative.text.background import Background
+from narrative.text.compounds import find_compounds
 from narrative.text.context.reasons import Reason
 from narrative.text.context.rules import set_aside
 from narrative.text.kinds import Kind
@@ -87,6 +88,8 @@ class Reader:
             amounts = find_amounts(layout, lexicon.quantities.get("units", {}))
             if lexicon.quantities:
                 quantities = find_quantities(layout, amounts, lexicon.quantities)
+                if "ailments" in lexicon.quantities:
+                    quantities += find_compounds(layout, lexicon.quantities)
             if lexicon.context:
                 telling = [found.ends - 1 for found in quantities if found.telling]
                 places = np.concatenate([np.zeros(0, dtype=np.int64), *telling])
@@ -110,7 +113,7 @@ class Reader:
         ends = np.concatenate([found.ends for found in quantities])
         terms = [self._symbols.term(found.term) for found in quantities]
         ids = np.repeat(terms, [len(found.ends) for found in quantities])
-        kept = np.flatnonzero(reasons[ends - 1] == Reason.NONE.value)
+        kept = np.flatnonzero(np.maximum(reasons[starts], reasons[ends - 1]) == Reason.NONE.value)
         kept = kept[np.argsort(ends[kept], kind="stable")]
         starts, ends, ids = starts[kept], ends[kept], ids[kept]
         origins = stream.origins

@@ -28,7 +28,7 @@ class Stream(Sequences):
         """Put each run of `words` in place of one stretch. Stretches are in order and apart."""
         if not len(starts):
             return self
-        copies = np.ones(len(self.ids), dtype=np.int64)
+        copies = np.ones(len(self.ids), dtype=np.intp)
         copies[ranges(starts, ends)] = 0
         copies[starts] = words.lengths
         growth = np.concatenate([[0], np.cumsum(words.lengths - (ends - starts))])

@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from narrative.runtime.arrays import Ints
 from narrative.text import negation
-from narrative.text.cleaning import COMMA, PAUSE, STOP, pieces
-from narrative.text.kinds import TELLING, Kind
+from narrative.text.cleaning import PAUSE, STOP, pieces
+from narrative.text.kinds import TELLING, Kind, kinds_by_word
 from narrative.text.normaliser import Normaliser
 from narrative.text.numbers import number_value
 from narrative.text.sequences import Sequences
@@ -17,8 +18,25 @@ from narrative.text.stream import AS_WRITTEN, ORIGIN, Stream
 
 # How surely a word is English. A dictionary's rare words are often common in another language.
 STRANGE, MISSPELT, IN_DICTIONARY, FAMILIAR = 0.0, 0.4, 0.7, 1.0
-_COLUMNS = {"codes": np.int64, "kinds": np.uint64, "values": np.float64, "english": np.float32}
+_COLUMNS = {
+    "codes": np.int64,
+    "kinds": np.uint64,
+    "values": np.float64,
+    "english": np.float32,
+    "is_word": bool,
+    "is_local": bool,
+}
 _SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+class _Chunks(dict[str, list[int]]):
+    """The symbols of each run of non-blank characters, worked out when first asked for."""
+
+    def __init__(self, symbols_of: Callable[[str], list[int]]) -> None:
+        self._symbols_of = symbols_of
+
+    def __missing__(self, chunk: str) -> list[int]:
+        return self.setdefault(chunk, self._symbols_of(chunk))
 
 
 class Symbols:
@@ -27,7 +45,9 @@ class Symbols:
     codes: np.ndarray  # the model's ID for the word, or its part in a negation
     kinds: np.ndarray  # bits of `Kind`
     values: np.ndarray  # of a number
-    english: np.ndarray
+    english: np.ndarray  # from STRANGE to FAMILIAR
+    is_word: np.ndarray  # and not a number, a mark or punctuation
+    is_local: np.ndarray
 
     def __init__(self, normaliser: Normaliser, code_of: Callable[[str], int]) -> None:
         self.normaliser, self._code_of = normaliser, code_of
@@ -38,12 +58,14 @@ class Symbols:
         self.absorbers: set[int] = set()  # the codes of words that use up a negation
         for name, dtype in _COLUMNS.items():
             setattr(self, name, np.zeros(1024, dtype=dtype))
+        self._roots: list[str] = []
+        self._rows: dict[str, tuple[dict[str, int], Ints]] = {}
         self._symbols: dict[str, int] = {}
-        self._chunks: dict[str, list[int]] = {}
+        self._chunks = _Chunks(self._of_chunk)
         self._roles = negation.roles(lexicon)
         if normaliser.settings.clean:
             self._roles[PAUSE] = negation.PUNCTUATION
-        self._kinds = _kinds_by_word(normaliser)
+        self._kinds = kinds_by_word(lexicon)
         self._numbers = lexicon.quantities.get("numbers", {})
         self._openers = frozenset(lexicon.context.get("openers", "").split())
         self._endings = tuple(lexicon.context.get("medical_endings", "").split())
@@ -72,6 +94,18 @@ class Symbols:
         if key not in self._symbols:
             self._symbols[key] = self._add(word, "", negation.UNKNOWN, english=STRANGE)
         return self._symbols[key]
+
+    def rows(self, name: str, lists: Callable[[], list[str]]) -> Ints:
+        """For each symbol, which of some lists of words holds it, or -1. Kept under `name`."""
+        if name not in self._rows:
+            numbers = {word: row for row, words in enumerate(lists()) for word in words.split()}
+            self._rows[name] = numbers, np.zeros(0, dtype=np.int64)
+        numbers, rows = self._rows[name]
+        if len(rows) < len(self.words):
+            new = zip(self.words[len(rows) :], self._roots[len(rows) :], strict=True)
+            rows = np.append(rows, [numbers.get(word, numbers.get(root, -1)) for word, root in new])
+            self._rows[name] = numbers, rows
+        return rows
 
     def _describe(self, word: str) -> int:
         if not self.has_rules:
@@ -102,11 +136,11 @@ class Symbols:
 
     def _english(self, word: str, form: str) -> float:
         normaliser = self.normaliser
+        if word in self._roles:
+            return FAMILIAR
         if form in normaliser.lexicon.local:
             return MISSPELT
-        if word in self._roles or word in self._kinds or normaliser.is_listed(word):
-            return FAMILIAR
-        if word in normaliser.forms:
+        if word in self._kinds or word in normaliser.forms or normaliser.is_listed(word):
             return FAMILIAR
         if normaliser.is_word(word):
             return IN_DICTIONARY
@@ -127,6 +161,9 @@ class Symbols:
                 setattr(self, name, np.pad(getattr(self, name), (0, symbol)))
         self.words.append(word)
         self.forms.append(form)
+        self._roots.append(self.normaliser.root(form) if kinds and form.isalpha() else form)
+        self.is_word[symbol] = word[0].isalpha()
+        self.is_local[symbol] = word in self.normaliser.lexicon.local
         self.codes[symbol], self.kinds[symbol] = code, int(kinds)
         self.values[symbol], self.english[symbol] = value, english
         return symbol
@@ -137,11 +174,7 @@ class Symbols:
         yield from pieces(chunk, self.normaliser.settings.clean, self.has_rules)
 
     def _of_chunk(self, chunk: str) -> list[int]:
-        symbols = self._chunks.get(chunk)
-        if symbols is None:
-            found = (word for part in chunk.split() for word, _, _ in self._pieces(part))
-            symbols = self._chunks[chunk] = [self.of(word) for word in found]
-        return symbols
+        return [self.of(word) for part in chunk.split() for word, _, _ in self._pieces(part)]
 
     def stream(self, texts: Sequence[str]) -> Stream:
         """Arrow splits the texts at blanks, so that Python sees each distinct chunk only once."""
@@ -153,7 +186,7 @@ class Symbols:
             )
         split = pc.ascii_split_whitespace(column)
         chunks = split.flatten().dictionary_encode()
-        distinct = [*map(self._of_chunk, chunks.dictionary.to_pylist()), [self._stop]]
+        distinct = [*map(self._chunks.__getitem__, chunks.dictionary.to_pylist()), [self._stop]]
         offsets = split.offsets.to_numpy()
         numbers = np.insert(chunks.indices.to_numpy(), offsets[1:], len(distinct) - 1)
         words = Sequences.of(distinct).take(numbers.astype(np.int64))
@@ -170,32 +203,3 @@ class Symbols:
         ids = np.array([self.of(word) for word, _, _ in found])
         origins = np.array([(start, end, AS_WRITTEN) for _, start, end in found], dtype=ORIGIN)
         return Stream(ids, np.array([0, len(ids)]), origins)
-
-
-def _kinds_by_word(normaliser: Normaliser) -> dict[str, int]:
-    lexicon = normaliser.lexicon
-    context, quantities = lexicon.context, lexicon.quantities
-    lists = [
-        (Kind[name.upper()], words.split())
-        for table in (context, quantities)
-        for name, words in table.get("kinds", {}).items()
-    ]
-    lists += [
-        (Kind.END, [STOP]),
-        (Kind.COMMA, [COMMA, PAUSE]),
-        (Kind.NOT, lexicon.negations),
-        (Kind.KIN, [word for kin in context.get("kin", []) for word in kin["words"].split()]),
-        (Kind.NUMBER, quantities.get("numbers", {})),
-        (Kind.UNIT, [word for units in quantities.get("units", {}).values() for word in units]),
-        (Kind.MEASURE, [w for test in quantities.get("tests", []) for w in test["words"].split()]),
-    ]
-    kinds: dict[str, int] = {}
-    for kind, words in lists:
-        for word in words:
-            kinds[word] = kinds.get(word, 0) | kind.value
-    for word in lexicon.clinical:
-        if not kinds.get(word, 0) & TELLING:
-            kinds[word] = kinds.get(word, 0) | Kind.CLINICAL.value
-    # A word that training found in no dictionary is most often a local name for an illness.
-    local = lexicon.local - lexicon.filler
-    return dict.fromkeys((word for word in local if len(word) > 3), Kind.SCENE.value) | kinds

@@ -43,7 +43,7 @@ class Translator:
             )
         self._lay = None
         if ENGLISH in self._texts:
-            self._lay = Phrasebook(_parsed(self._texts.pop(ENGLISH)), symbols, corrected=True)
+            self._lay = Phrasebook(_parsed(self._texts.pop(ENGLISH)), symbols, last=True)
         self._foreign = [code for code in self._texts if language in ("", code)]
         if _ROMANISED in self._foreign:
             self._foreign.append(_ROMANISED)
@@ -96,8 +96,11 @@ class Translator:
         ids, narratives = stream.ids[rare], stream.narrative_of(rare)
         doubtful = np.bincount(narratives, minlength=len(stream)) >= DOUBTFUL_SHARE * stream.lengths
         strange = self._symbols.english[ids] < IN_DICTIONARY
+        rare, ids, narratives = rare[strange], ids[strange], narratives[strange]
         for book in self._books:
-            doubtful[narratives[strange][book.keys(ids[strange]) != NO_KEY]] = True
+            known = np.flatnonzero(book.keys(ids) != NO_KEY)
+            doubtful[narratives[known[book.are_loans(ids[known])]]] = True
+            doubtful[narratives[known[1:][np.diff(rare[known]) == 1]]] = True  # two in a row
         return np.flatnonzero(doubtful)
 
     def _apply(self, number: int, stream: Stream, languages: Ints) -> tuple[Stream, Ints]:

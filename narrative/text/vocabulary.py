@@ -12,6 +12,7 @@ from narrative.records.glossary import Terms
 from narrative.runtime.arrays import Flags, Ints
 from narrative.text.background import Background
 from narrative.text.cleaning import pieces
+from narrative.text.compounds import compound_terms
 from narrative.text.glossary import english_words
 from narrative.text.lexicon import Lexicon
 from narrative.text.negation import PUNCTUATION, UNKNOWN
@@ -27,7 +28,7 @@ NEGATED = "no "
 _RESERVED = ("<padding>", "no <word>")
 _OTHER_NEGATED = 1
 MIN_WRITTEN = 3  # model-written narratives that must hold a word
-_BLOCK = 2000  # narratives read at once: their arrays stay in the processor's cache
+_BLOCK = 5000  # narratives read at once, which bounds the memory used
 # A vocabulary without glossaries tells another language by these shares.
 FOREIGN_FROM_WORDS = 6
 FOREIGN_SHARE = 0.6  # with more unknown words than this, the few known ones are coincidences,
@@ -77,7 +78,7 @@ class Vocabulary:
         words = {lexicon.variants.get(word, word) for word in lexicon.clinical}
         for distinct, least in sources:
             words |= _common_words(distinct, normaliser, glossary, least)
-        words |= quantity_terms(lexicon.quantities)
+        words |= quantity_terms(lexicon.quantities) | compound_terms(lexicon.quantities)
         known = base.words if base else _RESERVED
         return cls(normaliser, [*known, *sorted(words.difference(known))], glossary)
 
@@ -142,11 +143,27 @@ class Vocabulary:
         return ids
 
     def encode(self, texts: Iterable[str], background: Background | None = None) -> Sequences:
-        blocks = []
+        return self.encode_with_unread(texts, background)[0]
+
+    def unread(self, texts: Iterable[str], background: Background | None = None) -> Flags:
+        """Whether each narrative is in a language, or in words, that the model does not know."""
+        return self.encode_with_unread(texts, background)[1]
+
+    def encode_with_unread(
+        self, texts: Iterable[str], background: Background | None = None
+    ) -> tuple[Sequences, Flags]:
+        """What `encode` and `unread` give, from one reading."""
+        tokens, unread = [], []
         for read in self._read(texts, background):
             ids = self.resolve(read.codes, read.governors)
-            blocks.append(Sequences(ids, read.codes.starts).keep(ids > 0))
-        return Sequences.concat(blocks)
+            tokens.append(Sequences(ids, read.codes.starts).keep(ids > 0))
+            codes, words = read.symbols.codes, read.stream
+            unknown = codes == UNKNOWN
+            if self.normaliser.lexicon.glossaries:
+                unknown &= read.symbols.english < IN_DICTIONARY
+            known = words.count((codes > UNKNOWN).take(words.ids))
+            unread.append(read.unread | (words.count(unknown.take(words.ids)) > known))
+        return Sequences.concat(tokens), np.concatenate(unread)
 
     def tokens(self, text: str, background: Background | None = None) -> list[Token]:
         """What `encode` gives for one narrative, with offsets in the original."""
@@ -166,18 +183,6 @@ class Vocabulary:
         The rules of context have by then removed every sentence that tells nothing.
         """
         return tokens.count(self._informative[tokens.ids]) > 0
-
-    def unread(self, texts: Iterable[str], background: Background | None = None) -> Flags:
-        """Whether each narrative is in a language, or in words, that the model does not know."""
-        flags = []
-        for read in self._read(texts, background):
-            codes = read.symbols.codes[read.stream.ids]
-            unknown = codes == UNKNOWN
-            if self.normaliser.lexicon.glossaries:
-                unknown &= read.symbols.english[read.stream.ids] < IN_DICTIONARY
-            mostly = read.codes.count(unknown) > read.codes.count(codes > UNKNOWN)
-            flags.append(read.unread | mostly)
-        return np.concatenate(flags)
 
     def unknown_words(
         self, texts: Iterable[str], background: Background | None = None

@@ -27,9 +27,9 @@ def variants_of(model, text, original=False, vocabulary=None):
     ],
 )
 def test_a_variant_is_what_the_model_reads_in_the_shortened_text(model, text):
-    # What is set aside is settled once, on the whole text.
+    # Quantities and what is set aside are settled once, on the whole text.
     normaliser = model.vocabulary.normaliser
-    lexicon = replace(normaliser.lexicon, context={})
+    lexicon = replace(normaliser.lexicon, context={}, quantities={})
     vocabulary = Vocabulary(replace(normaliser, lexicon=lexicon), model.vocabulary.words)
     variants = variants_of(model, text, original=True, vocabulary=vocabulary)
     inputs = variants.inputs(np.random.default_rng(0).random((50, len(variants))) < 0.7)

@@ -160,3 +160,17 @@ def test_offsets_point_at_the_words_that_the_model_sees(text):
         end = token.end
     reloaded = Vocabulary.from_json(json.loads(json.dumps(VOCABULARY.to_json())))
     assert reloaded.tokens(text) == tokens
+
+
+def test_one_narrative_leaves_no_trace_even_of_a_clinical_word():
+    rare = [*CORPUS, "Zanuvele had rabies and kwashiorkor, and no tetanus."]
+    assert fit(rare).to_json()["words"] == VOCABULARY.to_json()["words"]
+    assert fit(rare).to_json()["spelling"]["rabies"] == VOCABULARY.to_json()["spelling"]["rabies"]
+
+
+def test_written_narratives_add_words_but_do_not_count_toward_a_real_one():
+    real = [*CORPUS, *(f"Zanuvele had fever {days}" for days in range(4))]
+    written = ["Zanuvele", *(f"a wasp {number}" for number in range(3))]
+    fitted = Vocabulary.fit(real, VOCABULARY.normaliser.settings, written=written)
+    assert "wasp" in fitted.words
+    assert "zanuvele" not in json.dumps(fitted.to_json())

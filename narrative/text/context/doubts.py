@@ -12,6 +12,8 @@ _VERDICT = Kind.RULED_OUT | Kind.NEGATIVE | Kind.NORMAL | Kind.CORRECTED
 
 
 def set_ruled_out_aside(layout: Layout, reasons: Reasons) -> None:
+    if not len(layout.places(_VERDICT | Kind.DOUBT | Kind.TEST)):
+        return
     verdicts = layout.places(_VERDICT).at
     verdicts = verdicts[~layout.near(verdicts, Kind.NOT, 3, 0, CLAUSE)]  # "could not rule out"
     starts, ends = layout.around(verdicts, STATEMENT)
@@ -23,13 +25,25 @@ def set_ruled_out_aside(layout: Layout, reasons: Reasons) -> None:
     clause_starts, clause_ends = layout.around(verdicts, CLAUSE)
     confirmed = layout.affirmed(Kind.CONFIRMED | Kind.DEATH)
     named_after = layout.places(MEDICAL | Kind.HARM).within(verdicts, clause_ends)
-    first = np.where(named_after | confirmed.within(starts, verdicts), clause_starts, starts)
+    apart = named_after | confirmed.within(starts, verdicts)
+    apart |= layout.places(Kind.DOUBT).within(starts, clause_starts)
+    first = np.where(apart, clause_starts, starts)
     last = np.where(named_after & ~confirmed.within(verdicts, ends), ends, clause_ends)
     _set_aside(layout, reasons, first[outright], last[outright])
 
     # "They thought it was cancer, but the biopsy was negative."
     answering = outright | layout.is_a(verdicts, Kind.NEGATIVE | Kind.CORRECTED)
-    _set_suspicions_aside(layout, reasons, Places(verdicts[answering], len(layout)))
+    answers = np.union1d(verdicts[answering], _bare_denials(layout))
+    _set_suspicions_aside(layout, reasons, Places(answers, len(layout)))
+
+
+def _bare_denials(layout: Layout) -> Ints:
+    """The "not" of "but it was not" and "it was not that"."""
+    at = layout.places(Kind.NOT).at
+    after = at + 1
+    for word in ("that", "so", "it"):
+        after[layout.is_word(after, word)] += 1
+    return at[layout.is_a(after, SENTENCE | Kind.COMMA) & layout.is_a(at - 1, Kind.STATE)]
 
 
 def _set_suspicions_aside(layout: Layout, reasons: Reasons, verdicts: Places) -> None:
@@ -40,7 +54,7 @@ def _set_suspicions_aside(layout: Layout, reasons: Reasons, verdicts: Places) ->
     # "... but it was not cancer" is a verdict too.
     denied = diagnoses.where(layout.negated[diagnoses.at])
     answers = np.minimum(answers, denied.next(diagnoses.next(doubts) + 1))
-    reach = layout.places(SENTENCE).next(sentence_ends + 1)  # the next sentence may answer
+    reach = layout.places(SENTENCE).next(sentence_ends + 2)  # the next sentence may answer
     narrative_ends = layout.stream.starts[layout.stream.narrative_of(doubts) + 1]
     answered = answers < np.minimum(reach, narrative_ends)
     doubts, answers, sentence_ends = doubts[answered], answers[answered], sentence_ends[answered]
@@ -48,6 +62,8 @@ def _set_suspicions_aside(layout: Layout, reasons: Reasons, verdicts: Places) ->
     starts, _ = layout.around(doubts, CLAUSE)
     _, ends = layout.around(doubts, STATEMENT & ~Kind.SUBORDINATE)
     answer_starts, answer_ends = layout.around(answers, STATEMENT)
+    suspicion = layout.is_a(doubts, Kind.DOUBT)
+    answer_starts = np.where(suspicion, layout.around(answers, CLAUSE)[0], answer_starts)
     corrected = layout.is_a(answers, Kind.CORRECTED)
     # A verdict that names a disease answers only the suspicion of that disease.
     suspected, named = diagnoses.next(starts), diagnoses.next(answer_starts)
@@ -58,7 +74,7 @@ def _set_suspicions_aside(layout: Layout, reasons: Reasons, verdicts: Places) ->
     matched &= layout.places(MEDICAL | Kind.HARM).within(starts, np.minimum(ends, answers))
     # A test alone raises no suspicion, unless it is for something and is answered at once.
     at_once = (answers < sentence_ends) & ~corrected
-    matched &= layout.is_a(doubts, Kind.DOUBT) | at_once
+    matched &= suspicion | at_once
     _set_aside(layout, reasons, starts[matched], np.minimum(ends, answers)[matched])
     closed = matched & ~corrected
     _set_aside(layout, reasons, answer_starts[closed], answers[closed] + 1)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from narrative.text.context.reasons import Reason, Reasons
-from narrative.text.kinds import CIRCUMSTANTIAL, Kind
+from narrative.text.kinds import MEDICAL, Kind
 from narrative.text.layout import CLAUSE, Layout
 from narrative.text.places import ranges
 
@@ -19,8 +19,8 @@ def set_figures_aside(layout: Layout, reasons: Reasons) -> None:
     similes = layout.places(Kind.SIMILE).at
     starts, ends = layout.around(similes, CLAUSE)
     ends = np.minimum(ends, similes + SIMILE_WORDS)
-    vivid = layout.places(Kind.HARM | CIRCUMSTANTIAL).within(similes, ends)
-    vivid &= ~layout.places(Kind.SYMPTOM | Kind.DIAGNOSIS).within(similes, ends)
+    vivid = layout.places(Kind.HARM | Kind.VEHICLE | Kind.TERRAIN).within(similes, ends)
+    vivid &= ~layout.places(MEDICAL).within(similes, ends)
     similes, starts, ends = similes[vivid], starts[vivid], ends[vivid]
     reasons.give_between(Reason.FIGURE_OF_SPEECH, similes, ends)
     leading = ranges(np.maximum(starts, similes - METAPHOR_WORDS), similes)

@@ -32,12 +32,15 @@ def set_irrelevant_aside(layout: Layout, reasons: Reasons, quantities: Ints) -> 
     about_interview = layout.places(Kind.INTERVIEW).within(starts, ends)
     given[about_interview & (given == Reason.NONE.value)] = Reason.INTERVIEW
     untouched = given == Reason.NONE.value
-    telling |= untouched & reasons.standing(CIRCUMSTANTIAL).within(starts, ends)
+    formula = layout.places(Kind.FORMULA).within(starts, ends)
+    on_topic = ~formula | layout.places(Kind.DEATH | Kind.DECEASED).within(starts, ends)
+    telling |= untouched & on_topic & reasons.standing(CIRCUMSTANTIAL).within(starts, ends)
     given[untouched] = Reason.UNINFORMATIVE
     # "He died the next day" adds to a story, though it is none by itself.
     has_story = layout.in_narrative(starts, Places(starts[telling], len(layout)))
     course = layout.places(Kind.DEATH | Kind.ILL | Kind.UNIT).within(starts, ends)
-    telling |= untouched & has_story & course & ~layout.places(Kind.FORMULA).within(starts, ends)
+    telling |= untouched & has_story & course & ~formula
+    given[course & (given == Reason.FIGURE_OF_SPEECH.value)] = Reason.UNINFORMATIVE
 
     starts, ends, given = starts[~telling], ends[~telling], given[~telling]
     words = ranges(starts, ends)

@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+
+from narrative.explain.words import set_aside_in
+from narrative.text.background import Background
+from narrative.text.information import says_nothing
+from narrative.text.strays import stray_templates, with_strays
+
+STORY = "She had fever and a cough."
+
+
+@pytest.mark.parametrize(
+    ("stray", "reason"),
+    [
+        ("Her husband died of AIDS ten years ago.", "someone_else"),
+        ("Her sister has diabetes.", "someone_else"),
+        ("My brother had TB.", "someone_else"),
+        ("A neighbour was killed in a road accident.", "someone_else"),
+        ("She lost an uncle to cancer.", "someone_else"),
+        ("Asthma runs in the family.", "someone_else"),
+        ("She was bitten by a snake as a child.", "long_past"),
+        ("She had a car accident twenty years ago.", "long_past"),
+        ("When she was 12 she nearly drowned.", "long_past"),
+        ("She had TB last year and was cured.", "long_past"),
+        ("The doctors ruled out cancer.", "ruled_out"),
+        ("They suspected malaria. The test was negative.", "ruled_out"),
+        ("We thought it was a stroke but it was not.", "ruled_out"),
+        ("It was not suicide.", "ruled_out"),
+        ("We took her by motorcycle but she died on the road.", "journey"),
+        ("We had to carry her across the river.", "journey"),
+        ("The news hit us like a truck.", "figure_of_speech"),
+        ("We were drowning in debt.", "figure_of_speech"),
+        ("The interview was held by the fire.", "interview"),
+        ("The family is very kind.", "uninformative"),
+    ],
+)
+def test_a_stray_sentence_changes_no_token_and_has_its_reason(
+    vocabulary, background, stray, reason
+):
+    woman = background("female", 50)
+    alone = vocabulary.encode([STORY], woman).ids.tolist()
+    for text in (f"{STORY} {stray}", f"{stray} {STORY}".lower()):
+        assert vocabulary.encode([text], woman).ids.tolist() == alone
+        aside = set_aside_in(text, vocabulary.trace(text, woman))
+        assert reason in {passage.reason for passage in aside}
+        assert all(text[slice(*passage.span)] == passage.text for passage in aside)
+
+
+@pytest.mark.parametrize(
+    ("text", "sex", "age", "word"),
+    [
+        ("My husband had a stroke.", "male", 60, "stroke"),
+        ("The respondent said that her mother had cancer.", "female", 70, "cancer"),
+        ("Her husband died of TB.", "male", 40, "tb"),
+        ("The mother had eclampsia.", "male", 0.001, "eclampsia"),
+        ("I had malaria before the birth.", "female", 0.001, "malaria"),
+        ("His mother has HIV.", "male", 3, "hiv"),
+        ("Her baby died in the womb and she was bleeding.", "female", 25, "baby"),
+        ("Her husband stabbed her.", "female", 30, "stab"),
+        ("He was stabbed by his brother.", "male", 30, "stab"),
+        ("His wife said that he had TB.", "male", 30, "tb"),
+        ("He and his son were hit by a truck.", "male", 50, "truck"),
+        ("When her son was killed she had chest pain.", "female", 70, "chest pain"),
+        ("He was found to have diabetes ten years ago.", "male", 60, "diabetes"),
+        ("He had an accident 3 years ago and never recovered.", "male", 60, "accident"),
+        ("He died two years ago in a car accident.", "male", 60, "accident"),
+        ("They could not rule out cancer.", "male", 60, "cancer"),
+        ("They suspected TB and the HIV test was negative.", "male", 60, "tb"),
+        ("They thought it was malaria but it turned out to be meningitis.", "", 9, "meningitis"),
+        ("The car that took him to work crashed.", "male", 30, "car"),
+        ("We pulled him from the river and took him to hospital.", "male", 9, "river"),
+        ("The truck went into the stalls.", "male", 30, "truck"),
+        ("He fell from the roof.", "male", 30, "fall"),
+    ],
+)
+def test_what_is_about_this_death_stands(read, text, sex, age, word):
+    assert word in read(text, sex, age)
+
+
+@pytest.mark.parametrize(
+    ("text", "sex", "age", "word"),
+    [
+        ("My husband had a stroke.", "female", 60, "stroke"),
+        ("His mother has diabetes.", "male", 30, "diabetes"),
+        ("The mother had a stillbirth last year. This baby had fever.", "", 0.02, "stillbirth"),
+        ("He fell ill with fever.", "male", 30, "fall"),
+        ("Her body was burning like fire.", "female", 30, "fire"),
+        ("They thought it was malaria but it turned out to be meningitis.", "", 9, "malaria"),
+        ("He had fever and no high blood pressure.", "male", 60, "hypertension"),
+    ],
+)
+def test_what_is_not_about_this_death_goes(read, text, sex, age, word):
+    assert word not in read(text, sex, age)
+
+
+def test_a_symptom_outlives_the_suspicion_that_it_raised(read):
+    assert read("Her cough was thought to be TB but that was ruled out.") == {"cough"}
+
+
+def test_no_rule_reaches_into_the_next_narrative(vocabulary):
+    texts = [
+        "They suspected malaria",
+        "The test was negative",
+        "Her son",
+        "had TB",
+        "for 3",
+        "days",
+    ]
+    women = Background(np.full(6, "female", dtype=object), np.full(6, 50.0))
+    together = vocabulary.encode(texts, women)
+    for row, text in enumerate(texts):
+        alone = vocabulary.encode([text], women.take(slice(0, 1)))
+        assert together.take(np.array([row])).ids.tolist() == alone.ids.tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Thank u",
+        "See paper form.",
+        "He was sick and died in the hospital.",
+        "The mother was carrying a baby and refused to tell the story.",
+        "The interview took place by the river near the main road.",
+        "Gracias, no tiene nada que agregar.",
+    ],
+)
+def test_a_narrative_that_tells_nothing_is_no_evidence(vocabulary, text):
+    assert not vocabulary.informative(vocabulary.encode([text]))[0]
+    assert not vocabulary.unread([text])[0]
+    assert says_nothing([text])[0]
+
+
+def test_a_language_that_cannot_be_read_may_still_tell_a_person_something():
+    assert not says_nothing(["Namatay siya dahil sa lagnat"])[0]
+
+
+def test_strays_are_added_whole_and_follow_the_sex():
+    narratives = np.array(["One. Two.", "", "Three."], dtype=object)
+    sexes = np.array(["female", "male", "male"], dtype=object)
+    changed = with_strays(narratives, sexes, 1, 0, ["{His} {aunt|aunt} saw {him}."])
+    assert changed[0].replace("Her aunt saw her.", "").split() == ["One.", "Two."]
+    assert changed[1] == ""
+    assert "His aunt saw him." in changed[2]
+    assert with_strays(narratives, sexes, 0, 0).tolist() == narratives.tolist()
+    assert len(stray_templates()) > 50
