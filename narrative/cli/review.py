@@ -67,6 +67,7 @@ def command() -> None:
 @click.option("--limit", type=click.IntRange(1), help="Deaths in the queue [all].")
 @click.option("--sample", type=click.IntRange(0), help="How many of them are random [a fifth].")
 @click.option("--causes", type=PATH, help="More causes to offer: a CSV of cause, icd10.")
+@click.option("--who-list/--no-who-list", default=True, help="Offer all of WHO's causes [yes].")
 @click.option("--title", default="Cause of death review", help="Shown on every page.")
 @url_option
 @seed_option
@@ -88,10 +89,8 @@ def create(
     cluster: str | None,
     **design: Any,
 ) -> None:
-    """Make a study from DATA, and prepare its explanations."""
-    from narrative.jobs.reading import options_for
+    """Make a study from DATA, and prepare its explanations. Run it again to resume."""
     from narrative.model.loading import load
-    from narrative.records.reader import read
     from narrative.runtime.parallel import Compute
     from narrative.web.review.creation import Design, create_study
     from narrative.web.review.store import Store
@@ -99,14 +98,14 @@ def create(
     coders = 2 if coding == "dual" else 1
     with Store(study) as store:
         store.check_empty()
-        loaded = load(model, hiv, malaria, probbase, prevalence)
         tokens = create_study(
             store,
-            loaded,
-            read(data, **options_for(loaded, reading)),
+            load(model, hiv, malaria, probbase, prevalence),
+            data,
             Design(url or f"http://127.0.0.1:{PORT}", coders=coders, seed=seed or 0, **design),
             reviewers,
             Compute(workers, cluster),
+            **reading,
         )
         _show_links(store, url, tokens)
         click.echo(
@@ -149,13 +148,23 @@ def revoke(name: str, study: str) -> None:
     click.echo(f"The link of {name} no longer works.")
 
 
+@command.command("add-cause")
+@click.argument("name")
+@click.option("--icd10", default="", metavar="CODES", help="Such as M10 or B15-B19.")
+@study_option
+def add_cause(name: str, icd10: str, study: str) -> None:
+    """Offer one more cause for every death, also while the server runs."""
+    from narrative.web.review import additions
+
+    click.echo(f"Every death now offers '{additions.add_cause(_open(study), name, icd10)}'.")
+
+
 @command.command()
 @study_option
 @address_options(PORT)
 def serve(study: str, address: "Address") -> None:
     """Start the server that the links lead to."""
-    from narrative.web.review.pages import create_app
-    from narrative.web.server import run
+    from narrative.web.review.pages import serve_study
 
     store = _open(study)
 
@@ -163,7 +172,7 @@ def serve(study: str, address: "Address") -> None:
         if url != store.study.url:
             click.echo(f"The study's links begin with {store.study.url}, not {url}.", err=True)
 
-    run(create_app(store, address.names), address, authenticated=True, ready=compare)
+    serve_study(store, address, ready=compare)
 
 
 @command.command()

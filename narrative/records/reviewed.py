@@ -5,7 +5,10 @@ hold several forms, in which the same question number means different things.
 """
 
 import math
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
+from typing import Any
 
 from narrative.records import openva, phmrc, smartva, survey, values, who
 from narrative.records.forms.questionnaire import Kind, described
@@ -34,6 +37,17 @@ def plan_forms(plan: Plan, options: Options) -> None:
             _plan_question(plan, place, kinds)
     survey.plan_answers(plan, options)
     plan.layout = layouts[0] if layouts else "plain"
+
+
+def restore_phmrc_codes(plan: Plan) -> None:
+    """Studies of schema 0001 took any ODK column of zeros and ones for a yes/no question."""
+
+    def as_code(parse: Callable[[str], Any], cell: str) -> Any:
+        return parse({"yes": "1", "no": "0"}.get(cell, cell))
+
+    for columns in (plan.quantities, plan.choices, plan.form, *plan.totals.values()):
+        for name, column in columns.items():
+            columns[name] = Column(column.place, partial(as_code, column.parse))
 
 
 def _layouts_named(plan: Plan) -> list[str]:

@@ -12,7 +12,8 @@ from tests.web.review.studies import code
 def test_a_coordinators_commands_from_data_to_export(cli, model_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     make_table(5, seed=2).to_csv("deaths.csv", index=False)
-    assert cli("review", "status")[0] == 2
+    status, printed = cli("review", "status")
+    assert status == 2 and "--study" in printed
     create = ["review", "create", "deaths.csv", "--model", model_folder, "--workers=1"]
     assert cli(*create, "--url=clinic.test")[0] == 2
     status, printed = cli(*create, "--coding=single", "--reviewer=A", "--url=https://clinic.test/")
@@ -22,8 +23,11 @@ def test_a_coordinators_commands_from_data_to_export(cli, model_folder, tmp_path
     assert list(tokens) == ["Coordinator", "A", "B", "C"]
     assert cli(*create)[0] == cli("review", "export", "--out=causes.csv")[0] == 2
 
+    assert cli("review", "add-cause", "Gout", "--icd10=M10")[0] == 0
+    status, printed = cli("review", "add-cause", "CVA")
+    assert status == 2 and "'Stroke'" in printed
     with Store.open("review.db") as store:
-        code(store, people.identify(store, tokens["A"]), "Stroke", "Undetermined")
+        code(store, people.identify(store, tokens["A"]), "Gout", "Undetermined")
     assert cli("review", "revoke", "A")[0] == 0
     printed = cli("review", "status")[1]
     assert "Final: 2" in printed and "A (revoked): 2" in printed
@@ -35,5 +39,5 @@ def test_a_coordinators_commands_from_data_to_export(cli, model_folder, tmp_path
         assert cli("review", "export", "--out=causes.csv")[0] == 0
     assert cli("review", "export", "--history", "--out=causes.csv")[0] == 2
     assert cli("review", "export", "--history", "--out=history.csv")[0] == 0
-    assert sorted(pd.read_csv("causes.csv")["cause"]) == ["Stroke", "Undetermined"]
+    assert sorted(pd.read_csv("causes.csv")["cause"]) == ["Gout", "Undetermined"]
     assert pd.read_csv("history.csv")["reviewer"].tolist() == ["A", "A"]

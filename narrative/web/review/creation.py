@@ -1,110 +1,111 @@
 """Make a study from deaths and a model. After this, the study needs neither."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from narrative.causes.matching import describe
-from narrative.explain.explainer import explain_records
 from narrative.explain.verdicts import verdicts
+from narrative.jobs.explain import explaining
+from narrative.jobs.reading import options_for
 from narrative.learners.contracts import UNDETERMINED
 from narrative.model.model import Model
-from narrative.records.reader import read_table
+from narrative.model.routing import INFANTS
+from narrative.records.reader import read
 from narrative.records.records import Records
 from narrative.records.repeats import without_repeats
-from narrative.records.values import text_of
+from narrative.records.sources import Source
+from narrative.runtime.arrays import Ints, Strings
 from narrative.runtime.errors import InputError, listing, option
 from narrative.runtime.parallel import SERIAL, Compute
 from narrative.text.background import Background
 from narrative.text.information import says_nothing
-from narrative.web.review.people import check_names
-from narrative.web.review.queue import plan
-from narrative.web.review.schema import Death, Person, Study, Table
+from narrative.web.review import interview, people
+from narrative.web.review.additions import read_additions
+from narrative.web.review.queue import draw_queue
+from narrative.web.review.schema import Death, Person, Study
 from narrative.web.review.store import Store
 from narrative.web.security import hash_token, new_token
 
 log = logging.getLogger(__name__)
 
 COORDINATOR = "Coordinator"
+_SAMPLE_SHARE = 1 / 5
 
 
 @dataclass(frozen=True)
 class Design:
-    url: str
-    title: str
-    coders: int = 2
-    blind: bool = False
+    url: str = "http://127.0.0.1:8100"  # what personal links begin with
+    title: str = "Cause of death review"
+    coders: int = 2  # independent codes for each death: 1 or 2
+    blind: bool = False  # hide the model at first for every death, and not only the sample
     limit: int | None = None  # deaths in the queue; None: all
     sample: int | None = None  # how many of those are drawn at random; None: a fifth
     causes: Path | None = None  # a table of causes to offer beside the model's
+    who_list: bool = True  # offer the rest of WHO's list too
     seed: int = 0
 
 
 def create_study(
     store: Store,
     model: Model,
-    records: Records,
+    data: Source | Records,
     design: Design,
     reviewers: Sequence[str] = (),
     compute: Compute = SERIAL,
+    **reading: Any,
 ) -> dict[str, str]:
-    """Give the tokens of the coordinator and the reviewers, by name."""
+    """Fill an empty database, and give the tokens of the coordinator and the reviewers by name.
+
+    After an interruption, the same call skips the deaths that were explained.
+
+    Args:
+        data: Whatever `read` takes. `Records` show what a health worker said and the certificate
+            only if they were read with `for_physician=True`.
+        reading: The options of `read`.
+    """
     store.check_empty()
-    check_names(reviewers, taken=[COORDINATOR])
-    causes = _cause_lists(model, design.causes)
-    records = _reviewable(records)
-    size = min(design.limit or len(records), len(records))
-    sample = -(-size // 5) if design.sample is None else design.sample
-    if sample > size:
-        raise InputError(f"--sample is {sample}, but the queue has only {size} deaths. Lower it.")
+    people.check_names(reviewers, taken=[COORDINATOR])
+    added = read_additions(design.causes, model.causes) if design.causes else []
+    if not isinstance(data, Records):
+        data = read(data, **options_for(model, reading) | {"for_physician": True})
+    records = _reviewable(data)
+    for_model = interview.without_stated_causes(records)
+    rows, reasons = _queue(model, for_model, design)
+    queue, queue_for_model = records.take(rows), for_model.take(rows)
+    model_lists = _model_list_of_each(model, queue_for_model)
 
-    certainty, conflict = np.array([(v.certainty, v.conflict) for v in verdicts(model, records)]).T
-    empty = says_nothing(records.narratives, Background.of(records)) & ~records.answered()
-    rows, sampled = plan(certainty, conflict > 0, empty, size, sample, design.seed)
-    reasons = np.select([sampled, conflict[rows] > 0], ["random", "conflict"], "uncertain")
-    queue = records.take(rows)
-    answers = _answers_as_text(queue)
-    modules, notes, *_ = model.route(queue)
-
-    study = Study(
-        title=design.title,
-        url=design.url,
-        coders=design.coders,
-        blind=design.blind,
-        seed=design.seed,
-        population=len(records),
-        model=model.fingerprint,
-        causes=causes,
-        questions={column: records.questions.get(column, column) for column in answers},
-    )
-    deaths = [
-        Death(
-            id=int(rows[at]) + 1,
-            position=at,
-            sampled=bool(sampled[at]),
-            reason=str(reasons[at]),
-            model_cause=explanation.cause,
-            wanted=design.coders,
-            record=_record(queue, at),
-            cause_list="" if notes[at] else modules[at],
-            answers={column: text for column, text in answers.iloc[at].items() if text},
-            explanation=explanation.model_dump(mode="json"),
-        )
-        for at, explanation in enumerate(explain_records(model, queue, design.seed, compute))
-    ]
     tokens = {name: new_token() for name in (COORDINATOR, *reviewers)}
-    people: list[Table] = [
+    members = [
         Person(name=name, coordinator=name == COORDINATOR, token_hash=hash_token(token))
         for name, token in tokens.items()
     ]
-    store.create([study, *deaths, *people])
+    with explaining(model, queue_for_model, store.place_of_work, design.seed, compute) as explained:
+        deaths = [
+            Death(
+                id=int(rows[position]) + 1,
+                position=position,
+                sampled=reasons[position] == "random",
+                reason=reasons[position],
+                model_cause=explanation.cause,
+                wanted=design.coders,
+                record=interview.record_of(queue, position),
+                cause_list=model_lists[position],
+                answers=interview.answers_of(queue, position),
+                interview=interview.interview_of(queue, position),
+                explanation=explanation.model_dump(mode="json"),
+            )
+            for position, explanation in enumerate(explained)
+        ]
+        store.create([_study(model, records, design), *deaths, *members, *added])
     log.info(
         "%s holds %d of %d deaths, %d of them drawn at random.",
-        store.name, size, len(records), sample,
+        store.name, len(queue), len(records), reasons.count("random"),
     )  # fmt: skip
     return tokens
 
@@ -127,50 +128,53 @@ def _reviewable(records: Records) -> Records:
     return records
 
 
-def _cause_lists(model: Model, more: Path | None) -> dict[str, dict[str, str]]:
-    """Each module's causes with their codes, in an order that says nothing of the model's view."""
-    codes, added = {name: cause.icd10 for name, cause in model.cause_facts.items()}, set()
-    if more:
-        table = read_table(more, expected=["cause", "icd10"])
-        if "cause" not in table:
-            raise InputError(f"{more} has no column `cause`. Give it `cause` and `icd10` columns.")
-        spellings = {cause.casefold(): cause for cause in (*codes, UNDETERMINED)}
-        for row in table[table["cause"] != ""].to_dict("records"):
-            name = " ".join(row["cause"].split())
-            cause = spellings.setdefault(name.casefold(), name)
-            codes[cause] = row.get("icd10") or describe(cause).icd10
-            added.add(cause)
-    lists = {module: submodel.causes for module, submodel in model.submodels.items()} | {
-        "": model.causes
-    }
-    return {
-        module: {
-            cause: codes[cause]
-            for cause in sorted({*causes, *added} - {UNDETERMINED}, key=str.casefold)
-        }
-        for module, causes in lists.items()
-    }
+def _queue(model: Model, records: Records, design: Design) -> tuple[Ints, list[str]]:
+    """The rows of the queue in order, and why each is there."""
+    size = min(design.limit or len(records), len(records))
+    sample = math.ceil(size * _SAMPLE_SHARE) if design.sample is None else design.sample
+    if sample > size:
+        raise InputError(
+            f"The queue has only {size} deaths, so {sample} cannot be drawn at random. "
+            f"Lower {option('sample')}."
+        )
+    certainty, conflict = np.zeros(len(records)), np.zeros(len(records), dtype=bool)
+    for row, verdict in enumerate(verdicts(model, records)):
+        certainty[row], conflict[row] = verdict.certainty, verdict.conflict
+    empty = says_nothing(records.narratives, Background.of(records)) & ~records.answered()
+    rows, sampled = draw_queue(certainty, conflict, empty, size, sample, design.seed)
+    return rows, np.select([sampled, conflict[rows]], ["random", "conflict"], "uncertain").tolist()
 
 
-def _record(records: Records, row: int) -> dict[str, str]:
-    return {
-        "id": records.ids[row],
-        "narrative": records.narratives[row],
-        "sex": records.sexes[row],
-        "age": "under 1" if records.infants[row] else text_of(records.ages[row]),
-        "module": records.modules[row],
-        "site": records.sites[row],
-    }
-
-
-def _answers_as_text(records: Records) -> pd.DataFrame:
-    """The answers as the reader reads them back from an export."""
-    said, numbers = records.answers.to_numpy(np.float32), records.quantities
-    cells = np.hstack(
-        [
-            np.select([said == 1, said == 0], ["yes", "no"], ""),
-            np.frompyfunc(lambda value: text_of(np.float32(value)), 1, 1)(numbers.to_numpy()),
-            records.choices.to_numpy(object),
-        ]
+def _study(model: Model, records: Records, design: Design) -> Study:
+    columns = [*records.answers, *records.quantities, *records.choices]
+    return Study(
+        title=design.title,
+        url=design.url,
+        coders=design.coders,
+        blind=design.blind,
+        who_list=design.who_list,
+        seed=design.seed,
+        population=len(records),
+        model=model.fingerprint,
+        causes=_model_lists(model),
+        questions={column: records.questions.get(column, column) for column in columns},
     )
-    return pd.DataFrame(cells, columns=[*records.answers, *numbers, *records.choices], dtype=object)
+
+
+def _model_lists(model: Model) -> dict[str, dict[str, str]]:
+    """`Study.causes`."""
+    lists = {module: submodel.causes for module, submodel in model.submodels.items()}
+    lists[INFANTS] = (*lists.get("neonate", ()), *lists.get("child", ()))
+    lists[""] = model.causes
+    return {
+        key: {name: model.cause_facts[name].icd10 for name in names if name != UNDETERMINED}
+        for key, names in lists.items()
+    }
+
+
+def _model_list_of_each(model: Model, records: Records) -> Strings:
+    """A death that no sub-model was made for gets all of the model's causes."""
+    routes = model.route(records)
+    keys = np.where(routes.notes == "", routes.modules, "")
+    keys[routes.shared] = INFANTS
+    return keys

@@ -6,9 +6,10 @@ from pathlib import Path
 import pandas as pd
 from sqlalchemy import select
 
+from narrative.records.reviewed import LAYOUT
 from narrative.records.writing import check_suffix, write_table
 from narrative.runtime.destinations import OutputFile
-from narrative.runtime.errors import InputError
+from narrative.runtime.errors import InputError, option
 from narrative.web.review.outcome import outcomes, usable_sample
 from narrative.web.review.schema import Death, Decision, Person
 from narrative.web.review.store import Store
@@ -22,12 +23,13 @@ _WORDS = {True: "yes", False: "no"}
 
 
 def final_causes(store: Store) -> pd.DataFrame:
-    """The settled deaths in the plain layout, in the order of the original file."""
+    """The settled deaths with their answers, in the order of the original file."""
     study = store.study
     with store.reading() as session:
         queue = outcomes(session, study.coders)
         answers = {row.id: row.answers for row in session.execute(select(Death.id, Death.answers))}
-    final = sorted((each for each in queue if not each.wanted), key=lambda each: each.death.id)
+    final = [outcome for outcome in queue if not outcome.wanted]
+    final.sort(key=lambda outcome: outcome.death.id)
     if not final:
         raise InputError("No death has a final cause yet. See `narrative review status`.")
     sample = {outcome.death.id for outcome in usable_sample(queue)}
@@ -51,7 +53,10 @@ def final_causes(store: Store) -> pd.DataFrame:
         }
         for outcome in final
     ]
-    table = pd.DataFrame(rows, columns=[*FINAL_COLUMNS, *study.questions], dtype=object).fillna("")
+    from_forms = any(LAYOUT in outcome.death.record for outcome in queue)
+    leading = [*FINAL_COLUMNS, LAYOUT] if from_forms else FINAL_COLUMNS
+    table = pd.DataFrame(rows, columns=[*leading, *study.questions], dtype=object)
+    table = table.fillna({LAYOUT: "plain"}).fillna("")
     table.loc[table["age"] == "0", "age"] = "0 days"  # a bare 0 reads as any age under one year
     return table
 
@@ -88,8 +93,9 @@ def history(store: Store) -> pd.DataFrame:
 
 
 def write_export(store: Store, out: Path, every_decision: bool = False) -> None:
+    """Write the final causes, or else the history, as CSV, Excel or Parquet."""
     if store.file and out.resolve() == store.file.resolve():
-        raise InputError(f"{out} is the study itself. Choose another --out, such as causes.csv.")
+        raise InputError(f"{out} is the study itself. Give {option('out')} another file.")
     check_suffix(out)
     # The kind names the study, whose own source may be the export of an earlier one.
     contents = "decisions" if every_decision else "final causes"

@@ -1,96 +1,50 @@
-"""The review server: sign-in by personal link, the reviewers' pages and the coordinator's."""
+"""The review server: its routes, and what it says when it refuses."""
 
 import logging
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, FastAPI, Form, Path, Query, Request
+from fastapi import APIRouter, FastAPI, Form, Path, Query, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, RedirectResponse, Response
-from jinja2 import ChoiceLoader, PackageLoader
+from fastapi.responses import RedirectResponse, Response
 from starlette.exceptions import HTTPException
 
-from narrative.learners.contracts import UNDETERMINED
-from narrative.reports.render import environment
 from narrative.runtime.errors import InputError
-from narrative.web.review import people, views, workflow
-from narrative.web.review.schema import Person
-from narrative.web.review.statistics import summarise
+from narrative.web.review import additions, people, views, workflow
 from narrative.web.review.store import Store
-from narrative.web.security import hash_token, protect, token_matches
+from narrative.web.review.visits import (
+    CHECKED_FORM,
+    Anyone,
+    AsCoordinator,
+    AsReviewer,
+    Visit,
+    render_page,
+    templates,
+)
+from narrative.web.security import protect
+from narrative.web.server import Address, run
 
 log = logging.getLogger(__name__)
 
 MAX_BODY = 64 * 1024
 _LARGEST = 2**31 - 1  # of a database integer
+_DATABASE_FAILED = "The study's database cannot be used. Tell the coordinator, then try again."
 Number = Annotated[int, Path(ge=1, le=_LARGEST)]
 Saved = Annotated[int | None, Query(ge=1, le=_LARGEST)]
+Text = Annotated[str, Form()]
 
 router = APIRouter()
-_templates = environment().overlay(
-    loader=ChoiceLoader([PackageLoader("narrative.web.review"), PackageLoader("narrative.reports")])
-)
-
-
-def _page(template: str, status: int = 200, **context: Any) -> HTMLResponse:
-    return HTMLResponse(_templates.get_template(template).render(context), status)
 
 
 def _go(path: str) -> RedirectResponse:
     return RedirectResponse(path, 303)
 
 
-@dataclass(frozen=True)
-class Visit:
-    """A signed-in person's request."""
-
-    store: Store
-    person: Person
-    csrf: str
-
-    def page(self, template: str, status: int = 200, **context: Any) -> HTMLResponse:
-        return _page(template, status, visit=self, study=self.store.study, **context)
-
-    def death_page(self, number: int, status: int = 200, **changes: Any) -> HTMLResponse:
-        view = views.death_view(self.store, self.person, number)
-        return self.page(
-            "death.html",
-            status,
-            undetermined=UNDETERMINED,
-            ratings=workflow.RATINGS,
-            longest_comment=workflow.LONGEST_COMMENT,
-            **view | changes,
-        )
-
-
-def _signed_in(request: Request) -> Visit:
-    state = request.app.state
-    token = request.cookies.get(state.cookie, "")
-    if not (person := people.identify(state.store, token)):
-        raise HTTPException(401, "Open your personal link to sign in. The coordinator has it.")
-    return Visit(state.store, person, hash_token(f"form {token}"))
-
-
-Anyone = Annotated[Visit, Depends(_signed_in)]
-
-
-def _reviewer(visit: Anyone) -> Visit:
-    if visit.person.coordinator:
-        raise HTTPException(403, "The coordinator's link does not code. Use a reviewer's link.")
-    return visit
-
-
-def _check_form(visit: Anyone, csrf: Annotated[str, Form()] = "") -> None:
-    """Also stops a page left open by one reviewer from being saved in the next one's name."""
-    if not token_matches(csrf, hash_token(visit.csrf)):
-        raise HTTPException(403, "Not saved: this form (csrf) was not made for your link.")
-
-
-Reviewer = Annotated[Visit, Depends(_reviewer)]
-_OWN_FORM = [Depends(_check_form)]
+def _death_page(visit: Visit, number: int, status: int = 200, **changes: Any) -> Response:
+    view = views.death_view(visit.store, visit.person, number)
+    return visit.page("death.html", status, **view | changes)
 
 
 @router.get("/enter/{token}")
@@ -104,9 +58,9 @@ def enter(request: Request, token: str) -> Response:
     return response
 
 
-@router.post("/leave", dependencies=_OWN_FORM)
+@router.post("/leave", dependencies=CHECKED_FORM)
 def leave(request: Request) -> Response:
-    response = _page("message.html", heading="Signed out", text="Open your link to come back.")
+    response = render_page("message.html", heading="Signed out", text="Open your link to return.")
     response.delete_cookie(request.app.state.cookie)
     return response
 
@@ -119,7 +73,7 @@ def home(
     done: bool = False,
 ) -> Response:
     if visit.person.coordinator:
-        return visit.page("progress.html", summary=summarise(visit.store))
+        return visit.page("progress.html", **views.progress_view(visit.store))
     return visit.page(
         "home.html",
         done=done,
@@ -128,8 +82,20 @@ def home(
     )
 
 
+@router.post("/causes", dependencies=CHECKED_FORM)
+def add_cause(visit: AsCoordinator, name: Text = "", icd10: Text = "") -> Response:
+    try:
+        additions.add_cause(visit.store, name, icd10)
+    except additions.BadCause as refusal:
+        view = views.progress_view(visit.store)
+        return visit.page(
+            "progress.html", 422, problem=str(refusal), name=name, icd10=icd10, **view
+        )
+    return _go("/#added")
+
+
 @router.get("/next")
-def next_death(visit: Reviewer, saved: Saved = None) -> Response:
+def next_death(visit: AsReviewer, saved: Saved = None) -> Response:
     number = workflow.take_next(visit.store, visit.person)
     if number is None:
         return _go(f"/?done=yes&saved={saved}" if saved else "/?done=yes")
@@ -137,51 +103,74 @@ def next_death(visit: Reviewer, saved: Saved = None) -> Response:
 
 
 @router.get("/deaths/{number}")
-def death(visit: Reviewer, number: Number, saved: Saved = None) -> Response:
-    return visit.death_page(number, saved=views.saved_view(visit.store, visit.person, saved))
+def death(visit: AsReviewer, number: Number, saved: Saved = None) -> Response:
+    return _death_page(visit, number, saved=views.saved_view(visit.store, visit.person, saved))
 
 
-@router.post("/deaths/{number}", dependencies=_OWN_FORM)
+@router.post("/deaths/{number}", dependencies=CHECKED_FORM)
 def decide(
-    visit: Reviewer,
+    visit: AsReviewer,
     number: Number,
     seen: Annotated[int, Form()],
-    cause: Annotated[str, Form()] = "",
-    comment: Annotated[str, Form()] = "",
+    cause: Text = "",
+    comment: Text = "",
     rating: Annotated[int | None, Form()] = None,
+    confirmed: Text = "",
     then: Annotated[Literal["next", "model"], Form()] = "next",
 ) -> Response:
     choice = workflow.Choice(cause, comment.replace("\r\n", "\n").strip(), rating)
+
+    def again(status: int, problem: object, **more: Any) -> Response:
+        return _death_page(visit, number, status, problem=str(problem), choice=choice, **more)
+
     try:
-        workflow.decide(visit.store, visit.person, number, choice, seen)
-    except (workflow.Invalid, workflow.Stale) as refusal:
-        status = 409 if isinstance(refusal, workflow.Stale) else 422
-        return visit.death_page(number, status, problem=str(refusal), choice=choice)
+        workflow.decide(visit.store, visit.person, number, choice, seen, confirmed)
+    except workflow.Invalid as refusal:
+        return again(422, refusal)
+    except workflow.Unconfirmed as refusal:
+        return again(422, refusal, to_confirm=cause)
+    except workflow.Stale as refusal:
+        return again(409, refusal)
+    except InputError as error:
+        log.error("%s", error)
+        return again(503, _DATABASE_FAILED)
     if then == "next":
         return _go(f"/next?saved={number}")
-    workflow.reveal(visit.store, visit.person, number)
+    try:
+        workflow.reveal(visit.store, visit.person, number)
+    except InputError as error:  # the decision is saved all the same, and the page must say so
+        log.error("%s", error)
     return _go(f"/deaths/{number}?saved={number}")
 
 
-@router.get("/review.js")
-def script() -> Response:
-    source = files("narrative.web.review") / "templates" / "review.js"
+@router.get("/{name}.js")
+def script(name: Literal["decision", "drafts", "search"]) -> Response:
+    source = files("narrative.web.review") / "scripts" / f"{name}.js"
     return Response(source.read_bytes(), media_type="text/javascript")
 
 
-def _refuse(_: Request, error: Exception) -> Response:
+def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        status, text = 422, f"{first['loc'][-1]}: {first['msg']}."
+        status, text = 422, f"{first['loc'][-1]}: {first['msg']}. Go back and try again."
     elif isinstance(error, HTTPException):
         status, text = error.status_code, error.detail
     elif isinstance(error, InputError):
         log.error("%s", error)
-        status, text = 503, "The database cannot be used. Tell the coordinator, then reload."
+        status, text = 503, _DATABASE_FAILED
     else:
         status, text = 404, str(error)
     heading = {401: "Not signed in", 404: "Not found"}.get(status, "That did not work")
-    return _page("message.html", status, heading=heading, text=text, back=status != 401)
+    saving = request.method == "POST" and request.url.path != "/leave"
+    number = request.path_params.get("number", "")
+    return render_page(
+        "message.html",
+        status,
+        heading="Nothing was saved" if saving else heading,
+        text=text,
+        signed_in=status != 401,
+        unsaved_death=number if saving and number.isdecimal() and status != 404 else None,
+    )
 
 
 def create_app(store: Store, names: Sequence[str] = ()) -> FastAPI:
@@ -193,7 +182,12 @@ def create_app(store: Store, names: Sequence[str] = ()) -> FastAPI:
     app.state.cookie = f"review-{store.study.created_at:%Y%m%d%H%M%S%f}"
     for kind in (HTTPException, RequestValidationError, InputError, workflow.NotYours):
         app.add_exception_handler(kind, _refuse)
-    frame = _templates.get_template("frame.html").render()
+    frame = templates.get_template("frame.html").render()
     styles = re.findall(r"<style>(.*?)</style>", frame, re.DOTALL)
     protect(app, max_body=MAX_BODY, names=names, styles=styles)
     return app
+
+
+def serve_study(store: Store, address: Address, ready: Callable[[str], None] | None = None) -> None:
+    """Serve until interrupted. `ready` is given the server's URL once the port is open."""
+    run(create_app(store, address.names), address, authenticated=True, ready=ready)

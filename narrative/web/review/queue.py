@@ -5,7 +5,7 @@ import numpy as np
 from narrative.runtime.arrays import Flags, Floats, Ints
 
 
-def plan(
+def draw_queue(
     certainty: Floats, conflict: Flags, empty: Flags, size: int, sample: int, seed: int
 ) -> tuple[Ints, Flags]:
     """The rows of the queue in order, and which of them are the random sample.

@@ -3,7 +3,15 @@
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, ForeignKey, ForeignKeyConstraint, MetaData, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    ForeignKey,
+    ForeignKeyConstraint,
+    MetaData,
+    Text,
+    UniqueConstraint,
+    true,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 
@@ -33,13 +41,24 @@ class Study(Table):
     url: Mapped[str]  # what personal links begin with
     coders: Mapped[int]  # independent codes for each death: 1 or 2
     blind: Mapped[bool]
+    who_list: Mapped[bool] = mapped_column(default=True, server_default=true())  # is offered too
     seed: Mapped[int]
     population: Mapped[int]  # how many deaths the random sample was drawn from
     model: Mapped[str]  # its fingerprint
-    causes: Mapped[dict[str, Any]]  # module to {cause: ICD-10 code}; "" lists every cause
+    causes: Mapped[dict[str, Any]]  # the model's: module to {cause: ICD-10 code}; "" has all
     questions: Mapped[dict[str, Any]]  # answer column to its wording
     created_at: Mapped[datetime] = mapped_column(default=now)
     changed_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class AddedCause(Table):
+    """A cause that the coordinator added. None is ever removed, since decisions name them."""
+
+    __tablename__ = "added_causes"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    icd10: Mapped[str]
+    added_at: Mapped[datetime] = mapped_column(default=now)
 
 
 class Death(Table):
@@ -53,9 +72,11 @@ class Death(Table):
     model_cause: Mapped[str]
     wanted: Mapped[int]  # codes still needed, which follows from `decisions`
     disputed: Mapped[bool] = mapped_column(default=False)  # waiting for a third code
-    record: Mapped[dict[str, Any]]  # id, narrative, sex, age, module, site
+    record: Mapped[dict[str, Any]]  # id, narrative, sex, age, module, site and any layout
     cause_list: Mapped[str]  # a key of `Study.causes`
-    answers: Mapped[dict[str, Any]] = mapped_column(deferred=True)  # those given, as text
+    answers: Mapped[dict[str, Any]] = mapped_column(deferred=True)  # as the export writes them
+    # The answers as asked and the stated causes, which are never exported. None from schema 0001.
+    interview: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
     explanation: Mapped[dict[str, Any]] = mapped_column(deferred=True)
 
     decisions: Mapped[list["Decision"]] = relationship(order_by="Decision.id")

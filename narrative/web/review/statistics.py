@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.special import stdtrit
 from sqlalchemy import select
 
-from narrative.web.review.outcome import outcomes, standing, usable_sample
+from narrative.causes.matching import describe_all
+from narrative.web.review.offer import as_model_cause
+from narrative.web.review.outcome import Outcome, outcomes, standing, usable_sample
 from narrative.web.review.schema import Person, Study
 from narrative.web.review.store import Store
 from narrative.web.review.workflow import RATINGS
@@ -74,7 +77,8 @@ class Summary:
         return "\n".join(lines)
 
 
-def agreement(pairs: Sequence[tuple[str, str | None]]) -> Agreement:
+def agreement(pairs: Sequence[tuple[str, str]]) -> Agreement:
+    """The share of equal pairs, and Cohen's (1960) kappa = (share - chance) / (1 - chance)."""
     if not pairs:
         return Agreement(0)
     first, second = (Counter(side) for side in zip(*pairs, strict=True))
@@ -98,50 +102,82 @@ def summarise(store: Store) -> Summary:
     with store.reading() as session:
         people = session.scalars(select(Person).filter_by(coordinator=False).order_by("id")).all()
         queue = outcomes(session, study.coders)
-    final = [outcome for outcome in queue if not outcome.wanted]
-    disputes = [outcome.death for outcome in queue if outcome.wanted and outcome.disputed]
-    sample = usable_sample(queue)
-    latest = [code for outcome in queue for code in standing(outcome.death.decisions, False)]
+    latest = [
+        code for outcome in queue for code in standing(outcome.death.decisions, prefer_blind=False)
+    ]
     coded = Counter(code.person_id for code in latest)
+    active = {person.id for person in people if person.token_hash}
+    return Summary(
+        study=study,
+        progress=_progress(queue, study.coders),
+        sample=sum(outcome.death.sampled for outcome in queue),
+        usable=len(usable_sample(queue)),
+        reviewers=[
+            Reviewer(person.name, coded[person.id], revoked=person.id not in active)
+            for person in people
+        ],
+        agreement=_between_physicians(queue, study.coders) | _with_model(queue, study),
+        opinion=opinion([code.rating for code in latest if code.rating]),
+        warnings=_warnings(queue, study.coders, active),
+    )
+
+
+def _progress(queue: list[Outcome], coders: int) -> dict[str, int]:
+    waiting = ["Waiting for a second code", "Waiting for a third code"] if coders == 2 else []
+    stages = Counter(map(_stage, queue))
+    return {stage: stages[stage] for stage in ("Final", *waiting, "Not started")}
+
+
+def _stage(outcome: Outcome) -> str:
+    if not outcome.wanted:
+        return "Final"
+    if outcome.disputed:
+        return "Waiting for a third code"
+    return "Waiting for a second code" if outcome.death.decisions else "Not started"
+
+
+def _between_physicians(queue: list[Outcome], coders: int) -> dict[str, Agreement]:
+    if coders == 1:
+        return {}
     # Two physicians who both changed their minds on seeing the model did not agree independently.
     unaided = [standing(outcome.death.decisions, prefer_blind=True) for outcome in queue]
-    with_model = {
-        "Final cause and model, all deaths": final,
-        "Final cause and model, coded blind": [outcome for outcome in final if outcome.blind],
-        "Final cause and model, random sample": sample,
-    }
-    pairs = {
-        name: [(outcome.death.model_cause, outcome.cause) for outcome in group]
-        for name, group in with_model.items()
-    }
-    if study.coders == 2:
-        both = [(codes[0].cause, codes[1].cause) for codes in unaided if len(codes) > 1]
-        pairs = {"First and second physician": [*both], **pairs}
+    pairs = [(codes[0].cause, codes[1].cause) for codes in unaided if len(codes) > 1]
+    return {"First and second physician": agreement(pairs)}
 
-    active = {person.id for person in people if person.token_hash}
-    stuck = sum(active <= {code.person_id for code in death.decisions} for death in disputes)
+
+def _with_model(queue: list[Outcome], study: Study) -> dict[str, Agreement]:
+    """A physician who names the kind of maternal death agrees with a model's "Maternal"."""
+    model_lists = {key: describe_all(names) for key, names in study.causes.items()}
+
+    @cache
+    def in_model_terms(cause: str, model_list: str) -> str:
+        return as_model_cause(cause, model_lists[model_list])
+
+    def compare(group: list[Outcome]) -> Agreement:
+        pairs = []
+        for outcome in group:
+            death = outcome.death
+            pairs.append((death.model_cause, in_model_terms(outcome.cause, death.cause_list)))
+        return agreement(pairs)
+
+    final = [outcome for outcome in queue if not outcome.wanted]
+    blind = [outcome for outcome in final if outcome.blind]
+    return {
+        "Final cause and model, all deaths": compare(final),
+        "Final cause and model, coded blind": compare(blind),
+        "Final cause and model, random sample": compare(usable_sample(queue)),
+    }
+
+
+def _warnings(queue: list[Outcome], coders: int, active: set[int]) -> list[str]:
     warnings = []
-    if len(active) < study.coders:
+    if len(active) < coders:
         warnings.append("The study has too few reviewers. Add one with `narrative review add`.")
+    disputes = [outcome.death for outcome in queue if outcome.wanted and outcome.disputed]
+    stuck = sum(active <= {code.person_id for code in death.decisions} for death in disputes)
     if stuck:
         warnings.append(
             f"Disagreements that no present reviewer can settle: {stuck}. Add a third reviewer "
             "with `narrative review add`."
         )
-    untouched = sum(not outcome.death.decisions for outcome in queue)
-    progress = {
-        "Final": len(final),
-        "Waiting for a second code": len(queue) - len(final) - len(disputes) - untouched,
-        "Waiting for a third code": len(disputes),
-        "Not started": untouched,
-    }
-    return Summary(
-        study,
-        progress if study.coders == 2 else {"Final": len(final), "Not started": untouched},
-        sum(outcome.death.sampled for outcome in queue),
-        len(sample),
-        [Reviewer(person.name, coded[person.id], person.id not in active) for person in people],
-        {name: agreement(group) for name, group in pairs.items()},
-        opinion([code.rating for code in latest if code.rating]),
-        warnings,
-    )
+    return warnings

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +15,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, m
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
-from narrative.runtime.errors import InputError
+from narrative.runtime.errors import InputError, option
 from narrative.web.review.schema import Study, Table, now
 
 VERSION_TABLE = "review_version"
@@ -31,7 +32,9 @@ def _parse(place: str | Path) -> URL:
         return url.set(drivername="postgresql+psycopg")
     if url and url.drivername == "sqlite" and url.database:
         return url
-    raise InputError("--study is a file name, or a URL such as postgresql://user@host/database.")
+    raise InputError(
+        f"Give {option('study')} a file name, or a URL such as postgresql://user@host/database."
+    )
 
 
 def _engine(url: URL) -> Engine:
@@ -60,10 +63,10 @@ def _engine(url: URL) -> Engine:
     return engine
 
 
-def _migrate(connection: Connection) -> None:
+def migrate(connection: Connection, revision: str = "head") -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "narrative.web.review:migrations")
-    command.upgrade(config, "head")
+    command.upgrade(config, revision)
 
 
 class Store:
@@ -87,12 +90,12 @@ class Store:
         store = cls(place)
         if VERSION_TABLE not in store._tables():
             raise InputError(
-                f"There is no study in {store.name}. Name one with --study, or make one with "
-                "`narrative review create`."
+                f"There is no study in {store.name}. Name one with {option('study')}, or make one "
+                "with `narrative review create`."
             )
         try:
             with store._explained(), store.engine.begin() as connection:
-                _migrate(connection)
+                migrate(connection)
         except CommandError as error:
             raise InputError(
                 f"{store.name} was written by a newer version of narrative. Upgrade narrative-va."
@@ -105,11 +108,16 @@ class Store:
         with self.reading() as session:
             return session.get_one(Study, 1)
 
+    @property
+    def place_of_work(self) -> Path:
+        """An unfinished creation waits beside this path. For a server, in the current folder."""
+        return self.file or Path(f"review-{sha256(self.name.encode()).hexdigest()[:12]}")
+
     def check_empty(self) -> None:
         if self._tables():
             raise InputError(
                 f"{self.name} already holds a study or other data, which is never replaced. "
-                "Choose another --study."
+                f"Name another place with {option('study')}."
             )
 
     def create(self, rows: Iterable[Table]) -> None:
@@ -120,7 +128,7 @@ class Store:
             self.file.touch(0o600)
             self.file.chmod(0o600)  # it may have existed, empty; SQLite's journal copies its mode
         with self._explained(), Session(self.engine, expire_on_commit=False) as session:
-            _migrate(session.connection())
+            migrate(session.connection())
             session.add_all(rows)
             session.commit()
 
@@ -149,6 +157,6 @@ class Store:
         except DBAPIError as error:
             problem = str(error.orig).partition("\n")[0]  # further lines may quote values
             raise InputError(
-                f"Cannot use {self.name}: {problem}. Check --study, and that "
+                f"Cannot use {self.name}: {problem}. Check {option('study')}, and that "
                 "the database can be reached and written to."
             ) from error

@@ -1,17 +1,45 @@
 """What each page is given. A template cannot leak what it never receives."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import func, select
+from sqlalchemy.orm import selectinload
 
 from narrative.explain.explanation import Explanation
-from narrative.learners.contracts import UNDETERMINED
+from narrative.web.review.additions import added_causes
+from narrative.web.review.deceased import UNDER_ONE
+from narrative.web.review.interview import stored_interview
+from narrative.web.review.outcome import standing
 from narrative.web.review.schema import Death, Decision, Person
+from narrative.web.review.statistics import summarise
 from narrative.web.review.store import Store
-from narrative.web.review.workflow import Choice, assignment_of, own_decisions
+from narrative.web.review.workflow import Choice, assignment_of, causes_for, decisions_by
 
 PAGE_SIZE = 50
-_FROM_THE_INTERVIEW = {"id", "narrative", "sex", "age"}
+_NOT_FROM_THE_MODEL = {"id", "narrative", "sex", "age"}
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Where a reviewer stands on one death."""
+
+    number: int
+    id: str
+    latest: Decision
+    counted: Decision  # in the random sample, a blind choice outlasts a later change
+
+    @classmethod
+    def by(cls, person: Person, death: Death) -> "Coded | None":
+        decisions = decisions_by(person, death)
+        if not decisions:
+            return None
+        (counted,) = standing(decisions, prefer_blind=death.sampled)
+        return cls(death.id, death.record["id"], decisions[-1], counted)
+
+    @property
+    def overruled(self) -> bool:
+        return self.latest.cause != self.counted.cause
 
 
 def death_view(store: Store, person: Person, death_id: int) -> dict[str, Any]:
@@ -20,45 +48,54 @@ def death_view(store: Store, person: Person, death_id: int) -> dict[str, Any]:
     with store.reading() as session:
         assignment = assignment_of(session, person, death_id)
         death = assignment.death
-        earlier = own_decisions(death, person)
+        coded = Coded.by(person, death)
         explanation = Explanation.model_validate(death.explanation)
-        answers = [(study.questions[column], answer) for column, answer in death.answers.items()]
-    shown = assignment.model_shown
-    interview = explanation.model_dump(include=_FROM_THE_INTERVIEW)
-    return {
-        "number": death.id,
-        "interview": interview | {"module": death.record["module"]},
-        "answers": answers,
-        "causes": study.causes[death.cause_list],
-        "explanation": explanation if shown else None,
-        "reason": death.reason if shown else None,
-        "accept": explanation.cause if shown and explanation.cause != UNDETERMINED else None,
-        "earlier": earlier,
-        "choice": Choice.of(earlier[-1]) if earlier else Choice(),
-    }
+        deceased = explanation.model_dump(include=_NOT_FROM_THE_MODEL)
+        deceased |= {"module": death.record["module"], "infant": death.record["age"] == UNDER_ONE}
+        view = {
+            "number": death.id,
+            "deceased": deceased,
+            "interview": stored_interview(death, study),
+            "offered": causes_for(session, study, death),
+            "earlier": decisions_by(person, death),
+            "coded": coded,
+            "choice": Choice.of(coded.latest) if coded else Choice(),
+        }
+    if not assignment.model_shown:
+        return view | {"explanation": None, "reason": None, "likeliest": []}
+    ranked = [rank.cause for rank in explanation.top] if explanation.coded else []
+    likeliest = [cause for cause in ranked if cause in view["offered"]]
+    return view | {"explanation": explanation, "reason": death.reason, "likeliest": likeliest}
 
 
 def home_view(store: Store, person: Person, page: int) -> dict[str, Any]:
-    """A reviewer's own latest decisions, newest first."""
+    """The deaths that a reviewer has coded, the most recently saved first."""
     latest = select(func.max(Decision.id)).filter_by(person_id=person.id).group_by("death_id")
     query = (
-        select(Decision, Death.record)
-        .join(Death, Death.id == Decision.death_id)
+        select(Death)
+        .join(Decision, Death.id == Decision.death_id)
         .where(Decision.id.in_(latest))
         .order_by(Decision.id.desc())
+        .options(selectinload(Death.decisions))
     )
     with store.reading() as session:
-        coded = session.scalar(select(func.count()).select_from(latest.subquery())) or 0
-        rows = session.execute(query.offset((page - 1) * PAGE_SIZE).limit(PAGE_SIZE)).all()
-    return {"rows": rows, "coded": coded, "page": page, "older": page * PAGE_SIZE < coded}
+        total = session.scalar(select(func.count()).select_from(latest.subquery())) or 0
+        deaths = session.scalars(query.offset((page - 1) * PAGE_SIZE).limit(PAGE_SIZE))
+        rows = [Coded.by(person, death) for death in deaths]
+    return {"rows": rows, "total": total, "page": page, "older": page * PAGE_SIZE < total}
 
 
-def saved_view(store: Store, person: Person, death_id: int | None) -> dict[str, Any] | None:
+def saved_view(store: Store, person: Person, death_id: int | None) -> Coded | None:
     """The confirmation of a decision, read back from the database."""
     if death_id is None:
         return None
     with store.reading() as session:
         death = session.get(Death, death_id)
-        if not (death and (own := own_decisions(death, person))):
-            return None
-    return {"number": death.id, "id": death.record["id"], "cause": own[-1].cause}
+        return Coded.by(person, death) if death else None
+
+
+def progress_view(store: Store) -> dict[str, Any]:
+    """The coordinator's figures, and the causes that were added."""
+    with store.reading() as session:
+        added = added_causes(session)
+    return {"summary": summarise(store), "added": added}

@@ -7,6 +7,9 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from narrative.learners.contracts import UNDETERMINED
+from narrative.web.review.additions import added_causes
+from narrative.web.review.deceased import Deceased
+from narrative.web.review.offer import Offered, causes_offered
 from narrative.web.review.outcome import settle
 from narrative.web.review.schema import Assignment, Death, Decision, Person, Study, now
 from narrative.web.review.store import Store
@@ -17,19 +20,23 @@ LONGEST_COMMENT = 2000
 
 
 class Refused(Exception):
-    """A request that changed nothing. The message is for the reviewer."""
+    """A request that changed nothing. The message tells the reviewer why, and what to do."""
 
 
 class NotYours(Refused):
-    pass
+    """The death was never handed to this reviewer."""
 
 
 class Invalid(Refused):
-    pass
+    """A field holds what the form could not have offered."""
 
 
 class Stale(Refused):
-    pass
+    """The page was opened before the reviewer's last decision."""
+
+
+class Unconfirmed(Refused):
+    """The age or sex rules the cause out, and the reviewer has not yet said that she means it."""
 
 
 @dataclass(frozen=True)
@@ -46,12 +53,17 @@ class Choice:
 def assignment_of(session: Session, person: Person, death_id: int) -> Assignment:
     assignment = session.get(Assignment, (death_id, person.id))
     if assignment is None:
-        raise NotYours("This death is not one of yours.")
+        raise NotYours("This death is not one of yours. Go back to the study to take the next.")
     return assignment
 
 
-def own_decisions(death: Death, person: Person) -> list[Decision]:
+def decisions_by(person: Person, death: Death) -> list[Decision]:
     return [decision for decision in death.decisions if decision.person_id == person.id]
+
+
+def causes_for(session: Session, study: Study, death: Death) -> dict[str, Offered]:
+    modules = Deceased.of(death.record).modules
+    return causes_offered(study, added_causes(session), death.cause_list, modules)
 
 
 def take_next(store: Store, person: Person) -> int | None:
@@ -82,49 +94,64 @@ def take_next(store: Store, person: Person) -> int | None:
         return death.id
 
 
-def decide(store: Store, person: Person, death_id: int, choice: Choice, seen: int) -> None:
-    """Add a decision, from a page that showed `seen` earlier ones. A repeat adds nothing."""
+def decide(
+    store: Store, person: Person, death_id: int, choice: Choice, seen: int, confirmed: str = ""
+) -> None:
+    """Add a decision. A repeat of the last one adds nothing.
+
+    Args:
+        seen: How many earlier decisions the reviewer's page showed.
+        confirmed: A cause that the reviewer means although the age or sex rules it out.
+    """
     study = store.study
     with store.writing() as session:
         assignment = assignment_of(session, person, death_id)
         death = assignment.death
-        _check(choice, study, assignment)
-        earlier = own_decisions(death, person)
+        offered = causes_for(session, study, death)
+        _check_fields(choice, offered, assignment.model_shown)
+        earlier = decisions_by(person, death)
         if earlier and Choice.of(earlier[-1]) == choice:
             return
         if seen != len(earlier):
             raise Stale(
-                "Not saved: you have saved this death since that page was opened. Check your "
-                "earlier decisions below, and save again to correct them."
+                "You have saved this death since that page was opened. Check your earlier "
+                "decisions, and save again to correct them."
             )
+        same_cause = bool(earlier) and earlier[-1].cause == choice.cause
+        if not same_cause and choice.cause not in (confirmed, UNDETERMINED):
+            _check_possible(offered[choice.cause], death)
         # A rating or comment added to a blind choice leaves it blind.
-        unmoved = bool(earlier) and earlier[-1].blind and earlier[-1].cause == choice.cause
+        blind = not assignment.model_shown or (same_cause and earlier[-1].blind)
         death.decisions.append(
-            Decision(
-                person_id=person.id,
-                revision=len(earlier) + 1,
-                blind=unmoved or not assignment.model_shown,
-                **vars(choice),
-            )
+            Decision(person_id=person.id, revision=len(earlier) + 1, blind=blind, **vars(choice))
         )
         assignment.held_until = None
         outcome = settle(death, study.coders)
-        death.wanted, death.disputed = outcome.wanted, outcome.disputed and outcome.wanted > 0
+        death.wanted = outcome.wanted
+        death.disputed = outcome.disputed and outcome.wanted > 0
 
 
 def reveal(store: Store, person: Person, death_id: int) -> None:
     """Let the reviewer see the model. From now on a new cause from them is not blind."""
     with store.writing() as session:
         assignment = assignment_of(session, person, death_id)
-        if not own_decisions(assignment.death, person):
+        if not decisions_by(person, assignment.death):
             raise Invalid("Choose a cause before you see the model.")
         assignment.model_shown = True
 
 
-def _check(choice: Choice, study: Study, assignment: Assignment) -> None:
-    if choice.cause not in (*study.causes[assignment.death.cause_list], UNDETERMINED):
-        raise Invalid("Not saved. Cause: choose one from the list, or Undetermined.")
+def _check_fields(choice: Choice, offered: dict[str, Offered], model_shown: bool) -> None:
+    if choice.cause not in (*offered, UNDETERMINED):
+        raise Invalid("Cause: choose one from the list, or Undetermined, and save again.")
     if len(choice.comment) > LONGEST_COMMENT or "\0" in choice.comment:
-        raise Invalid(f"Not saved. Comment: write at most {LONGEST_COMMENT} characters of text.")
-    if choice.rating is not None and not (choice.rating in RATINGS and assignment.model_shown):
-        raise Invalid("Not saved. Rating: give 1 to 5, once you have seen the explanation.")
+        raise Invalid(f"Comment: write at most {LONGEST_COMMENT} characters, and save again.")
+    if choice.rating is not None and not (choice.rating in RATINGS and model_shown):
+        raise Invalid("Rating: give 1 to 5 once you have seen the explanation, and save again.")
+
+
+def _check_possible(offered: Offered, death: Death) -> None:
+    if objection := Deceased.of(death.record).objection_to(offered.cause):
+        raise Unconfirmed(
+            f"{offered.cause.name} seems impossible: {objection}. Choose another cause, or "
+            "confirm this one and save again."
+        )

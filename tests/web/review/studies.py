@@ -2,21 +2,29 @@
 
 import re
 
+from fastapi.testclient import TestClient
+
 from narrative.explain.explanation import Explanation, Ranked, Word
 from narrative.web.review import people, workflow
-from narrative.web.review.schema import Death, Study
+from narrative.web.review.pages import create_app
+from narrative.web.review.schema import Death, Person, Study
 from narrative.web.review.workflow import Choice
+from narrative.web.security import hash_token
 
 CAUSES = {"Drowning": "W74", "Pneumonia": "J22", "Stroke": "I64"}
 NARRATIVE = "Sudden paralysis, BP<90 <script>alert(1)</script>"
+INTERVIEW = {
+    "stated": [("What a health worker said was the cause", "CVA <i>probably")],
+    "asked": [("Was there a fever?", "Yes"), ("Was there a cough?", "No")],
+}
 
 
-def fill(store, size=6, coders=2, blind=False, sampled=(), model_cause="Stroke"):
-    """Deaths 1 to `size`, queued in that order."""
+def fill(store, size=6, coders=2, blind=False, sampled=(), model_cause="Stroke", causes=CAUSES):
+    """Deaths 1 to `size` of men aged 70, queued in that order."""
     word = Word(
         word="paralysis", term="paralysis", negated=False, spans=[(7, 16)], weight=0.3, contrast=0.3
     )
-    others = [cause for cause in CAUSES if cause != model_cause]
+    others = [cause for cause in causes if cause != model_cause][:2]
     top = [
         Ranked(cause=cause, probability=probability)
         for cause, probability in zip([model_cause, *others], [0.61, 0.27, 0.12], strict=True)
@@ -30,7 +38,7 @@ def fill(store, size=6, coders=2, blind=False, sampled=(), model_cause="Stroke")
             seed=0,
             population=size,
             model="none",
-            causes={"": CAUSES},
+            causes={"": causes},
             questions={"fever": "Was there a fever?", "cough": "Was there a cough?"},
         )
     ]
@@ -50,6 +58,7 @@ def fill(store, size=6, coders=2, blind=False, sampled=(), model_cause="Stroke")
                 record=record | {"age": "70", "module": "", "site": "Site A"},
                 cause_list="",
                 answers={"fever": "yes"},
+                interview=INTERVIEW,
                 explanation=explanation.model_dump(mode="json"),
             )
         )
@@ -74,3 +83,22 @@ def form(page, **fields):
     """What a browser would send from this page."""
     hidden = re.findall(r'type="hidden" name="(\w+)" value="(\w*)"', page.text)
     return dict(hidden) | fields
+
+
+def sign_in(store, name=None, token=None):
+    """A client of the study's pages: a new reviewer, the holder of a token, or nobody."""
+    client = TestClient(create_app(store), base_url="http://127.0.0.1")
+    if name or token:
+        client.get(f"/enter/{token or people.add(store, [name])[name]}").raise_for_status()
+    return client
+
+
+def submit(client, page, **fields):
+    return client.post(page.url.path, data=form(page, **fields))
+
+
+def add_coordinator(store):
+    """Give the coordinator's token."""
+    with store.writing() as session:
+        session.add(Person(name="Coordinator", coordinator=True, token_hash=hash_token("t")))
+    return "t"

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,16 +8,23 @@ from sqlalchemy import select
 
 from narrative.ensemble.training import fit_model
 from narrative.explain.explanation import Explanation
+from narrative.explain.verdicts import verdicts
+from narrative.features.findings import findings_of
 from narrative.records.reader import from_rows, read
+from narrative.records.records import Records
+from narrative.records.repeats import without_repeats
 from narrative.runtime.arrays import strings
 from narrative.runtime.errors import InputError
 from narrative.web.review import people
+from narrative.web.review.additions import added_causes
 from narrative.web.review.creation import Design, create_study
-from narrative.web.review.export import final_causes, write_export
+from narrative.web.review.export import final_causes, history, write_export
+from narrative.web.review.offer import causes_offered
 from narrative.web.review.schema import Death
 from narrative.web.review.store import Store
+from narrative.web.review.views import death_view
 from tests.synthetic import TINY, make_deaths
-from tests.web.review.studies import code
+from tests.web.review.studies import code, sign_in, submit
 
 
 def assert_same_deaths(back, records):
@@ -37,7 +45,7 @@ def create(model, tmp_path):
     with Store(tmp_path / "study.db") as store:
 
         def make(records, **design):
-            design = Design("http://127.0.0.1", "Test", coders=1, **design)
+            design = Design(coders=1, **design)
             return store, people.identify(
                 store, create_study(store, model, records, design, "A")["A"]
             )
@@ -67,7 +75,7 @@ def test_the_queue_holds_a_sample_and_the_hardest_with_their_explanations(create
     ]
     assert hard == sorted(hard) and not hard[0][0]
     assert hard[-1][1] <= predicted["prob_1"].drop([each.id for each in shown]).min() + 1e-5
-    assert list(store.study.causes[queue[0].cause_list].items())[-1] == ("Stroke", "I64")
+    assert store.study.causes[queue[0].cause_list]["Stroke"] == "I64"
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
@@ -92,11 +100,37 @@ def test_the_export_reads_back_as_the_same_deaths(create, tmp_path, suffix):
 
 
 def test_more_causes_can_be_offered(create, tmp_path):
-    (tmp_path / "more.csv").write_text("Cause;ICD10\nGout;M10\nstroke;I63\nUndetermined;R99\n")
-    store, _ = create(make_deaths(2), causes=tmp_path / "more.csv")
-    causes = store.study.causes[""]
-    assert list(causes) == ["Drowning", "Gout", "Maternal", "Pneumonia", "Stroke"]
-    assert (causes["Gout"], causes["Stroke"]) == ("M10", "I63")
+    rows = "Cause;ICD10\nGout;M10\nstroke;I63\nUndetermined;R99\nStillborn;\nDrowned;\n"
+    (tmp_path / "more.csv").write_text(rows)
+    store, _ = create(make_deaths(2), causes=tmp_path / "more.csv", who_list=False)
+    with store.reading() as session:
+        offered = causes_offered(store.study, added_causes(session))
+    assert list(offered) == ["Drowning", "Maternal", "Pneumonia", "Stroke", "Gout", "Stillborn"]
+    assert [offered[name].icd10 for name in ("Gout", "Stroke", "Drowning")] == ["M10", "I63", "W74"]
+
+
+def test_an_interrupted_creation_resumes(create, tmp_path, monkeypatch):
+    explained = []
+
+    def explain(model, records, seed):
+        if len(explained) == 2 and not resumed:
+            raise KeyboardInterrupt
+        explained.extend(records.ids)
+        return list(verdicts(model, records))
+
+    monkeypatch.setattr("narrative.jobs.explain.CHUNK", 2)
+    monkeypatch.setattr("narrative.jobs.explain.explain_chunk", explain)
+    records, resumed = make_deaths(5), False
+    with pytest.raises(KeyboardInterrupt):
+        create(records)
+    assert not (tmp_path / "study.db").exists()
+    resumed = True
+    store, _ = create(records)
+    assert sorted(explained) == list(records.ids)
+    with store.reading() as session:
+        deaths = session.scalars(select(Death)).all()
+        assert [death.explanation["id"] for death in deaths] == [d.record["id"] for d in deaths]
+    assert [path.name for path in tmp_path.iterdir()] == ["study.db"]
 
 
 def test_a_death_without_consent_is_not_stored(create):
@@ -106,7 +140,7 @@ def test_a_death_without_consent_is_not_stored(create):
 
 
 def test_bad_input_makes_no_study(create, tmp_path):
-    with pytest.raises(InputError, match="--sample"):
+    with pytest.raises(InputError, match="`sample` option"):
         create(make_deaths(3), sample=4)
     with pytest.raises(InputError, match="`id` option"):
         create(replace(make_deaths(3), ids=np.array(["1", "1", "2"], object), sites=strings(3)))
@@ -132,17 +166,118 @@ def test_narratives_alone_give_an_export_without_answer_columns(create):
     assert ",".join(final_causes(store).columns) == columns
 
 
-@pytest.mark.parametrize(
-    "file", ["exports/who2022_central_split_choices.csv", "phmrc/neonate_release.csv"]
-)
-def test_a_real_questionnaire_survives_the_export(create, shared, tmp_path, file):
-    records = read(shared / "data" / file)
-    several = records.choices.map(lambda text: "|" in text).any(axis=1).to_numpy()
-    rows = np.flatnonzero(records.statuses == "")
-    records = records.take(np.sort(rows[np.argsort(~several[rows], kind="stable")[:3]]))
+@pytest.fixture
+def unweighed(monkeypatch):
+    """Skip the slow weighing of evidence. Give the records that the model was handed."""
+    handed = []
+
+    def explain(model, records, seed):
+        handed.append(records)
+        return list(verdicts(model, records))
+
+    monkeypatch.setattr("narrative.jobs.explain.explain_chunk", explain)
+    return handed
+
+
+def some_deaths(source, most=40, **options):
+    records = read(source, **options)
+    records = without_repeats(records.take(records.statuses == ""))
+    return records.take(np.unique(np.linspace(0, len(records) - 1, most).astype(int)))
+
+
+def exported(create, records, out):
     store, reviewer = create(records)
-    code(store, reviewer, *["Stroke"] * 3)
-    write_export(store, out := tmp_path / "out.csv")
-    back = read(out)
+    code(store, reviewer, *["Stroke"] * store.study.population)
+    write_export(store, out)
+    assert b"PRIVATE-" not in store.file.read_bytes()
+    return out
+
+
+def assert_same_findings(back, records):
+    np.testing.assert_array_equal(back.known_layouts(), records.known_layouts())
+    findings = findings_of(records)
+    assert (findings == 1).any(axis=None)
+    pd.testing.assert_frame_equal(findings_of(back), findings)
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "data/exports/who2016_v141_briefcase.csv",
+        "data/exports/who2016_v151_aggregate.csv",
+        "data/exports/who2022_central_split_choices.csv",
+        "data/exports/phmrc_shortened.csv",
+        "data/phmrc/as_who/who2016.csv",
+        "data/phmrc/as_who/who2022.csv",
+        "data/phmrc/adult_indicators.csv",
+        "data/phmrc/adult_release_dar.csv",
+        "data/phmrc/neonate_release.csv",
+        "reference/crossva/who2022_indicators.csv",
+    ],
+)
+def test_a_real_questionnaire_survives_the_export(create, unweighed, shared, tmp_path, file):
+    records = some_deaths(shared / file)
+    back = read(exported(create, records, tmp_path / "out.csv"))
     assert_same_deaths(back, records)
-    assert set(back.causes) == {"Stroke"} and b"PRIVATE-" not in store.file.read_bytes()
+    assert_same_findings(back, records)
+    np.testing.assert_array_equal(back.band_starts, records.band_starts)
+    assert set(back.causes) == {"Stroke"}
+
+
+def test_each_death_of_a_study_of_several_forms_keeps_its_own(create, unweighed, shared, tmp_path):
+    files = [
+        "exports/who2016_v151_aggregate.csv",
+        "exports/who2022_central_split_choices.csv",
+        "phmrc/adult_indicators.csv",
+        "phmrc/adult_release_dar.csv",
+    ]
+    records = Records.concat([some_deaths(shared / "data" / file, 8) for file in files])
+    records = replace(records, ids=np.arange(len(records)).astype(str).astype(object))
+    assert_same_findings(read(exported(create, records, tmp_path / "out.xlsx")), records)
+
+
+@pytest.fixture
+def who_export(tmp_path):
+    """A baby who never breathed and a man with a certificate, on the WHO 2022 form."""
+    baby = {"isNeonatal": 1, "ageInDays": 0, "Id10104": "no", "Id10110": "no"}
+    man = {
+        "isAdult": 1,
+        "ageInYears": 50,
+        "Id10147": "yes",
+        "Id10151": "on_and_off",
+        "Id10148_units": "months",
+        "Id10148_c": 2,
+        "Id10153": "dk",
+        "Id10125": "yes",
+        "Id10436": "A nurse said zoster",
+        "Id10464": "Certified zygomycosis",
+    }
+    common = {"Id10019": "male", "Id10476": "He was taken to hospital and died at night."}
+    pd.DataFrame([common | baby, common | man]).to_csv(tmp_path / "who.csv", index=False)
+    return tmp_path / "who.csv"
+
+
+def test_the_physician_sees_the_interview_as_asked(create, unweighed, who_export):
+    store, reviewer = create(who_export, sample=2)
+    code(store, reviewer, "Undetermined", "Undetermined")
+    baby, man = (dict(death_view(store, reviewer, n)["interview"]["asked"]) for n in (1, 2))
+    assert [answer for question, answer in baby.items() if "Breathed" in question] == ["No"]
+    assert sorted(man.values()) == ["2 months", "Don't know", "On and off", "Yes", "Yes"]
+
+
+def test_stated_causes_reach_the_physician_and_no_model(create, unweighed, who_export, tmp_path):
+    store, _ = create(who_export, sample=2)
+    client = sign_in(store, "B")
+    pages = [client.get("/next")]
+    pages.append(submit(client, pages[0], cause="Undetermined"))
+    submit(client, pages[1], cause="Undetermined")
+    for words in ("A nurse said zoster", "Certified zygomycosis"):
+        assert sum(words in page.text for page in pages) == 1
+    assert [records.for_physician.size for records in unweighed] == [0]
+    table = final_causes(store)
+    assert not re.search("zoster|zygo|Id10436|Id10464", table.to_csv() + history(store).to_csv())
+
+    back = read(table.assign(Id10436="malaria", Id10464="yes"))  # pasted in by hand
+    features = {*back.answers, *back.quantities, *back.choices}
+    assert "Id10125" in features and not features & {"Id10436", "Id10464"}
+    assert "Id10125" not in read(table, hce=False).answers

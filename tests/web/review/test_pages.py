@@ -1,32 +1,18 @@
 import re
 
 import pytest
-from fastapi.testclient import TestClient
 from sqlalchemy import event
 
 from narrative.web.review import people
-from narrative.web.review.export import history
-from narrative.web.review.pages import create_app
-from narrative.web.review.schema import Person
+from narrative.web.review.export import final_causes, history
+from narrative.web.review.statistics import summarise
 from narrative.web.review.store import Store
-from narrative.web.security import hash_token
-from tests.web.review.studies import fill, form
+from tests.web.review.studies import add_coordinator, fill, form, sign_in, submit
 
 
 @pytest.fixture
 def place(tmp_path):
     return tmp_path / "study.db"
-
-
-def sign_in(store, name=None, token=None):
-    client = TestClient(create_app(store), base_url="http://127.0.0.1")
-    if name or token:
-        client.get(f"/enter/{token or people.add(store, [name])[name]}").raise_for_status()
-    return client
-
-
-def submit(client, page, **fields):
-    return client.post(page.url.path, data=form(page, **fields))
 
 
 def without_token(page):
@@ -43,7 +29,8 @@ def test_the_link_becomes_a_cookie_and_stops_working_when_revoked(study):
     assert token.encode() not in store.file.read_bytes()
     death = client.get("/next")
     people.revoke(store, "A")
-    assert submit(client, death, cause="Stroke").status_code == 401
+    refused = submit(client, death, cause="Stroke")
+    assert refused.status_code == 401 and "Nothing was saved" in refused.text
     assert client.get(f"/enter/{token}").status_code == 401
 
 
@@ -58,7 +45,7 @@ def test_an_open_page_shows_the_evidence_and_keeps_text_as_text(study):
     page = client.get("/next")
     for expected in ("Accept Stroke", "61%", "27%", "12%", "I64", "Was there a fever?", "<mark"):
         assert expected in page.text
-    assert " checked" not in page.text
+    assert not re.search('name="cause"[^>]* checked', page.text)
     submit(client, page, cause="Stroke", comment="</textarea><i>x", rating="5")
     text = client.get("/deaths/1").text + client.get("/").text
     assert "BP&lt;90" in text and "rated Excellent" in text
@@ -120,9 +107,7 @@ def test_one_reviewers_link_cannot_read_or_change_anothers_work(study):
 
 def test_the_coordinator_sees_figures_and_codes_nothing(study):
     store = study()
-    with store.writing() as session:
-        session.add(Person(name="Coordinator", coordinator=True, token_hash=hash_token("t")))
-    coordinator = sign_in(store, token="t")
+    coordinator = sign_in(store, token=add_coordinator(store))
     assert "0 of 6" in coordinator.get("/").text
     for name, rating in [("A", "4"), ("B", "5")]:
         client = sign_in(store, name)
@@ -135,23 +120,79 @@ def test_the_coordinator_sees_figures_and_codes_nothing(study):
 @pytest.mark.parametrize(
     ("fields", "status", "named"),
     [
-        ({"csrf": ""}, 403, "csrf"),
+        ({"csrf": ""}, 403, "another link"),
         ({"cause": "Gout"}, 422, "Cause:"),
         ({"rating": "6"}, 422, "Rating:"),
         ({"rating": "good"}, 422, "rating:"),
         ({"seen": "x"}, 422, "seen:"),
-        ({"seen": "3"}, 409, "Not saved"),
+        ({"seen": "3"}, 409, "saved this death since"),
         ({"then": "x"}, 422, "then:"),
         ({"comment": "x" * 2001}, 422, "Comment:"),
         ({"comment": "a\0b"}, 422, "Comment:"),
-        ({"comment": "x" * 70_000}, 413, "Too Large"),
     ],
 )
 def test_a_bad_form_is_refused_by_field(study, fields, status, named):
     client = sign_in(study(), "A")
     response = submit(client, client.get("/next"), **{"cause": "Stroke"} | fields)
     assert (response.status_code, named in response.text) == (status, True)
+    assert "Nothing was saved" in response.text and "again" in response.text
     assert "Start coding" in client.get("/").text
+
+
+def test_a_huge_form_is_refused(study):
+    client = sign_in(study(), "A")
+    assert submit(client, client.get("/next"), comment="x" * 70_000).status_code == 413
+
+
+def test_a_cause_that_the_sex_rules_out_is_saved_only_once_confirmed(study):
+    store = study()
+    client = sign_in(store, "A")
+    page = client.get("/next")
+    for confirmed in ("", "Obstructed labour"):
+        asked = submit(client, page, cause="Ruptured uterus", comment="Why", confirmed=confirmed)
+        assert asked.status_code == 422 and "the deceased was male" in asked.text
+        assert "I do mean Ruptured uterus" in asked.text and ">Why<" in asked.text
+    assert "Start coding" in client.get("/").text
+    submit(client, asked, cause="Ruptured uterus", confirmed="Ruptured uterus")
+    submit(client, client.get("/deaths/1"), cause="Ruptured uterus", rating="2")  # not asked twice
+    assert history(store)["cause"].tolist() == ["Ruptured uterus"] * 2
+
+
+def test_a_rating_can_be_cleared(study):
+    store = study()
+    client = sign_in(store, "A")
+    submit(client, client.get("/next"), cause="Stroke", rating="1")
+    submit(client, client.get("/deaths/1"), cause="Stroke", rating="")
+    assert history(store)["rating"].fillna(0).tolist() == [1, 0]
+    assert summarise(store).opinion.mean is None
+
+
+@pytest.mark.parametrize(("sampled", "counted"), [([1], "Drowning"), ([], "Stroke")])
+def test_my_decisions_shows_the_code_that_counts(study, sampled, counted):
+    store = study(coders=1, blind=True, sampled=sampled)
+    client = sign_in(store, "A")
+    shown = submit(client, client.get("/next"), cause="Drowning", then="model")
+    after = submit(client, shown, cause="Stroke")
+    assert final_causes(store)["cause"].tolist() == [counted]
+    assert re.findall(r"<td><strong>(\w+)", client.get("/").text) == [counted]
+    assert ("Your blind choice, Drowning" in after.text) == bool(sampled)
+    marked = re.findall(r"<li><strong>(\w+)[^\n]*\n[^\n]*\n.*counts<", client.get("/deaths/1").text)
+    assert marked == [counted]
+
+
+def test_only_the_coordinator_adds_a_cause_and_open_pages_can_use_it(study):
+    store = study()
+    coordinator, ann = sign_in(store, token=add_coordinator(store)), sign_in(store, "A")
+    page = ann.get("/next")
+    assert ann.post("/causes", data=form(page, name="Gout")).status_code == 403
+    assert coordinator.post("/causes", data={"name": "Gout"}).status_code == 403
+    fields = form(coordinator.get("/"), name="<b>Gout", icd10="m10")
+    assert "&lt;b&gt;Gout</bdi> <small>M10" in coordinator.post("/causes", data=fields).text
+    again = coordinator.post("/causes", data=fields)
+    assert again.status_code == 422 and "Nothing was added" in again.text
+    assert "<b>" not in ann.get("/deaths/1").text
+    submit(ann, page, cause="<b>Gout")
+    assert history(store)["cause"].tolist() == ["<b>Gout"]
 
 
 def test_a_refusal_keeps_what_was_typed(study):
@@ -187,4 +228,6 @@ def test_a_database_that_cannot_be_written_confirms_nothing(study, caplog):
 
     refused = submit(client, page, cause="Stroke", comment="private")
     assert refused.status_code == 503 and "Saved" not in refused.text
+    assert "Nothing was saved" in refused.text and ">private</textarea>" in refused.text
+    assert re.search('value="Stroke"[^>]* checked', refused.text)
     assert "readonly" in caplog.text and "private" not in caplog.text

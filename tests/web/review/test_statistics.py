@@ -48,6 +48,13 @@ def test_the_summary_of_a_study(study):
     assert summarise(store).warnings == []
 
 
+def test_a_finer_cause_agrees_with_the_models_broader_one(study):
+    causes = {"Other Infectious Diseases": "B99", "Pneumonia": "J22", "Stroke": "I64"}
+    store = study(coders=1, model_cause="Other Infectious Diseases", causes=causes)
+    code(store, *join(store, "A"), "Measles", "Tetanus", "Asthma", "Pneumonia")
+    assert summarise(store).agreement["Final cause and model, all deaths"].share == 0.5
+
+
 def test_being_swayed_by_the_model_is_not_agreement_between_physicians(study):
     store = study(blind=True)
     for person, cause in zip(join(store, "A", "B"), ["Drowning", "Pneumonia"], strict=True):

@@ -107,10 +107,10 @@ def test_other_files_are_left_alone(tmp_path):
         other.execute("CREATE TABLE runs (id)")
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     for file in before:
-        with Store(file) as store, pytest.raises(InputError, match="--study"):
+        with Store(file) as store, pytest.raises(InputError, match="`study` option"):
             fill(store)
     for file in [*before, tmp_path / "missing.db"]:
-        with pytest.raises(InputError, match="--study"):
+        with pytest.raises(InputError, match="`study` option"):
             Store.open(file)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
