@@ -56,6 +56,8 @@ def plan_table(table: Table, options: Options) -> Plan:
         who.plan_export(plan, options)
     elif shortened:
         smartva.plan_export(plan, options)
+        if reviewed.is_export(plan):
+            reviewed.restore_phmrc_codes(plan)
     elif phmrc.is_structured(plan):
         phmrc.plan_structured(plan, options)
     elif openva.coding_of(plan):

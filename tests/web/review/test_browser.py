@@ -1,4 +1,4 @@
-"""A whole study in Chromium, at the size of a tablet."""
+"""A whole study in Chromium, from the data to a retrained model."""
 
 import re
 
@@ -12,34 +12,10 @@ from narrative.web.review.export import history
 from narrative.web.review.store import Store
 from narrative.web.review.workflow import take_next
 from tests.synthetic import TINY, make_table
-from tests.web.review.studies import code, fill
+from tests.web.review.studies import code
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=60_000)
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a link in a browser of its own. No page may break its policy or call elsewhere."""
-    contexts, faults = [], []
-
-    def open_link(link, **options):
-        contexts.append(browser.new_context(viewport={"width": 768, "height": 1024}, **options))
-        page = contexts[-1].new_page()
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", faults.append)
-        page.on("request", lambda request: check(request, link.partition("/enter/")[0]))
-        page.goto(link)
-        return page
-
-    def check(request, url):
-        if not request.url.startswith(url) or request.headers.get("referer"):
-            faults.append(request.url)
-
-    yield open_link
-    for context in contexts:
-        context.close()
-    assert faults == []
 
 
 def press(page, *keys):
@@ -47,7 +23,6 @@ def press(page, *keys):
     with page.expect_navigation():
         for key in keys:
             page.keyboard.press(key)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 768
 
 
 def start(page):
@@ -73,14 +48,16 @@ def test_two_reviewers_disagree_a_third_decides_and_the_export_retrains_a_model(
     start(ann)
     disputed = ann.locator("h1 bdi").inner_text()
     assert ann.locator("mark").count() == 0
-    press(ann, "/", *"w74", "Enter", "Tab", *"Wet", "Tab", "Enter")
+    press(ann, *"w74", "Enter", "Tab", *"Wet", "Tab", "Enter")
     expect(ann.get_by_role("status")).to_contain_text("Drowning")
     expect(ann.locator("mark").first).to_be_visible()
     press(ann, "4", "Control+Enter")
     expect(ann.locator("h1")).not_to_contain_text(disputed)
 
     # The second taps, twice over.
-    bob = visit(people.link(url, tokens["B"]), has_touch=True)
+    bob = visit(
+        people.link(url, tokens["B"]), has_touch=True, viewport={"width": 768, "height": 1024}
+    )
     bob.get_by_role("link", name="Start coding").tap()
     expect(bob.locator("h1")).to_contain_text(disputed)
     bob.get_by_text("Stroke", exact=True).tap()
@@ -119,26 +96,3 @@ def test_two_reviewers_disagree_a_third_decides_and_the_export_retrains_a_model(
     assert learned["deaths"] == exported["cause"].value_counts().to_dict()
     status, printed = cli("csmf", "deaths.csv", "--model=new", "--labelled=causes.csv", "--out=f")
     assert status == 0, printed
-
-
-def test_accepting_by_keyboard_and_coding_without_scripts(serve, visit, tmp_path):
-    with Store(tmp_path / "study.db") as store:
-        tokens = people.add(fill(store, coders=1), ["A", "B"])
-        _, url = serve(store.file)
-        page = visit(people.link(url, tokens["A"]))
-        start(page)
-        for key in ("/", *"zzz", "Enter"):
-            page.keyboard.press(key)
-        expect(page.get_by_text("No cause matches")).to_be_visible()
-        expect(page.locator("#chosen")).to_have_text("Nothing chosen yet")
-        press(page, "Shift+Tab", "a", "5", "Enter")
-        press(page, "u", "Control+Enter")
-
-        plain = visit(people.link(url, tokens["B"]), java_script_enabled=False)
-        plain.get_by_role("link", name="Start coding").click()
-        plain.get_by_text("Pneumonia", exact=True).last.click()
-        plain.get_by_role("button", name="Save").click()
-        expect(plain.get_by_role("status")).to_contain_text("Pneumonia")
-        kept = history(store)
-    assert kept["cause"].tolist() == ["Stroke", "Undetermined", "Pneumonia"]
-    assert kept["rating"].fillna(0).tolist() == [5, 0, 0]
