@@ -83,8 +83,8 @@ def test_demo_predict_and_explain_work_once_installed(way, python, source, tmp_p
     (desk / "death.csv").write_text("id,narrative,age\n1,He fell into the river and drowned.,30\n")
     run(narrative, "predict", "death.csv", "--out", "causes.csv", cwd=desk)
     (row,) = csv.DictReader((desk / "causes.csv").read_text("utf-8-sig").splitlines())
-    assert row["cause"] == "Drowning"
+    assert row["who_code"] == "VAs-12.04"
     run(narrative, "explain", "death.csv", "--out", "why", cwd=desk)
-    assert "Drowning" in (desk / "why" / "index.html").read_text("utf-8")
+    assert "Accidental drowning" in (desk / "why" / "index.html").read_text("utf-8")
     assert "index.html" in run(narrative, "demo", cwd=desk)
     assert (desk / "narrative-demo" / "explanations" / "index.html").exists()

@@ -12,7 +12,7 @@ from narrative.runtime.errors import with_flags
 
 @click.command()
 @data_options
-@click.option("--model", help="Also compare with this model: a folder, or a name such as phmrc.")
+@click.option("--model", help="Also compare with this model: a folder, or a name such as who.")
 @click.option("--probbase", type=click.Path(path_type=Path), help="For InterVA and InSilicoVA.")
 @click.option("--all", "everything", is_flag=True, help="List every column, with the ignored ones.")
 def command(

@@ -45,9 +45,9 @@ def _levels_by_cause(context: object, option: object, pairs: tuple[str, ...]) ->
 model_options = together(
     click.option(
         "--model",
-        default="phmrc",
+        default="who",
         show_default=True,
-        help="A model folder, or phmrc, interva4, interva5 or insilicova.",
+        help="A model folder, or who, phmrc, interva4, interva5 or insilicova.",
     ),
     click.option("--hiv", metavar="LEVEL", help="HIV here: high, low, very-low or none [high]."),
     click.option("--malaria", metavar="LEVEL", help="The same for malaria."),

@@ -29,7 +29,7 @@ BUILT_IN = (WHO, SHIPPED, *EXPERT)
 
 
 def load(
-    model: str | Path = SHIPPED,
+    model: str | Path = WHO,
     hiv: str | None = None,
     malaria: str | None = None,
     probbase: str | Path | None = None,
@@ -38,7 +38,8 @@ def load(
     """Open a model.
 
     Args:
-        model: A model folder, or the name of a built-in model.
+        model: A model folder, or the name of a built-in model: "who" answers on WHO's cause list,
+            and "phmrc" is the same weights on PHMRC's lists.
         hiv: How common HIV is where the deaths took place: "high" (the default), "low",
             "very low" or "none". InterVA's "h", "l" and "v" mean the first three.
         malaria: The same for malaria.

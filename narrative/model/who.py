@@ -168,7 +168,7 @@ def _real_deaths(causes: tuple[Cause, ...], trained: SubModel, knowledge: Knowle
     """The training deaths of each WHO cause that a trained cause is, wholly or in the main."""
     shares = knowledge.split_by_shares(np.eye(len(trained.causes)))
     same_code = np.equal.outer(_codes_or_names(trained.cause_facts), _codes_or_names(causes))
-    return trained.counts @ (same_code & (shares >= MAIN_SHARE))
+    return trained.counts @ ((shares == 1) | (same_code & (shares >= MAIN_SHARE)))
 
 
 def _inquiry_evidence(causes: tuple[Cause, ...], trained: StackedSubModel) -> Arrays:

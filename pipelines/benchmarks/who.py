@@ -65,7 +65,7 @@ def with_plain_no(deaths: Records) -> Records:
 def measure(deaths: Records, module: str, phmrc: Model, who: Model) -> dict[str, float]:
     phmrc_list = list(cause_list("phmrc").of_module(module))
     who_list = list(cause_list("who").of_module(module))
-    found = {}
+    found: dict[str, float] = {}
     for label, given in {"": deaths, ", blank narratives": deaths.without_narratives()}.items():
         changed = first_causes(who, with_plain_no(given)) != first_causes(who, given)
         found |= {

@@ -127,7 +127,7 @@ def test_a_module_with_too_few_deaths_keeps_the_earlier_sub_model(tmp_path, capl
     narrative.train(local, tmp_path / "local", config=CHEAP, source="phmrc")
     adapted, shipped, children = (
         narrative.load(tmp_path / "local"),
-        narrative.load(),
+        narrative.load("phmrc"),
         local.take([0, 1]),
     )
     assert ("kamchape" in adapted.vocabulary.words, list(adapted.submodels)) == (

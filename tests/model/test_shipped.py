@@ -36,15 +36,15 @@ def top_three(table, name):
 def test_causes(traps):
     table = traps[0]
     assert table.index.tolist()[8:] == ["007", "NA", "../T11", "T12"]
-    assert "AIDS" in top_three(table, "T01")
-    assert "Fires" in top_three(table, "T03")
-    assert "Homicide" in top_three(table, "../T11")
+    assert "HIV/AIDS related death" in top_three(table, "T01")
+    assert "Accidental exposure to smoke, fire and flames" in top_three(table, "T03")
+    assert "Assault" in top_three(table, "../T11")
     assert table.loc[["007", "NA", "T12"], "cause"].tolist() == [
-        "Drowning",
-        "Bite of Venomous Animal",
+        "Accidental drowning and submersion",
+        "Contact with venomous animals and plants",
         "Stroke",
     ]
-    assert table.loc["T08", "p_Maternal"] == 0
+    assert table.loc["T08", "p_Other and unspecified maternal cause"] == 0
     assert table.loc[["T05", "T06", "T07"], "cause"].tolist() == ["Undetermined"] * 3
     assert table.loc[["T05", "T06"], "status"].tolist() == ["no_information"] * 2
     assert "knows none of the words" in table.loc["T07", "note"]
@@ -61,7 +61,7 @@ def test_evidence(traps):
 
 
 def test_spelling_and_negation_reach_the_model():
-    model = narrative.load()
+    model = narrative.load("phmrc")
     found = [token.word for token in model.vocabulary.tokens("diarhea, feaver, TB; did not cough")]
     assert found == ["diarrhea", "fever", "tb", "no cough"]
     with_it, without = model.predict_proba(["He had a cough.", "He had no cough."])
@@ -85,7 +85,7 @@ def test_it_is_small_and_its_card_gives_credit():
     ],
 )
 def test_a_denial_is_not_a_diagnosis_and_a_diagnosis_is_not_denied(text, cause, expected):
-    assert (narrative.load().predict([text])["cause"][0] == cause) is expected
+    assert (narrative.load("phmrc").predict([text])["cause"][0] == cause) is expected
 
 
 def test_a_negative_result_is_shown_whole():

@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import narrative
@@ -17,10 +18,6 @@ def who():
     return narrative.load("who")
 
 
-def told(narrative, sex, age):
-    return Records.of(1, narratives=[narrative], sexes=[sex], ages=[age])
-
-
 def test_every_who_cause_is_reached_from_answers(who):
     deaths = presentations()
     probabilities = who.predict_proba(deaths)
@@ -33,7 +30,9 @@ def test_every_who_cause_is_reached_from_answers(who):
 
 
 def test_no_inquiry_comes_without_evidence(who):
-    table = who.predict(told("She had fever, fits and bleeding.", "female", 25), probabilities=True)
+    text = "She had fever, fits and bleeding."
+    death = Records.of(1, narratives=[text], sexes=["female"], ages=[25])
+    table = who.predict(death, probabilities=True)
     assert table.loc[0, INQUIRIES].sum() == 0
 
 
@@ -54,6 +53,7 @@ def test_which_causes_real_deaths_checked(who):
     assert {"Obstetric haemorrhage", "Measles", "Sickle cell with crisis"} <= adult
     assert "Pulmonary tuberculosis" in child - adult
     assert "Measles" not in child
+    assert "Neonatal pneumonia" not in who.submodels["neonate"].knowledge_only
 
 
 def test_the_page_says_what_decided_and_what_was_checked(who, cli, tmp_path):
@@ -69,3 +69,15 @@ def test_the_page_says_what_decided_and_what_was_checked(who, cli, tmp_path):
     pages = "".join(page.read_text("utf-8") for page in (tmp_path / "out").rglob("*.html"))
     assert "(knowledge alone)" in pages
     assert "clinical knowledge chose" in pages
+
+
+@pytest.mark.parametrize("export", ["who2016_v151_aggregate.csv", "who2022_central_bare_names.csv"])
+def test_commands_use_it_on_both_forms_with_no_options(cli, shared, tmp_path, export):
+    data, names = shared / "data/exports" / export, {*cause_list("who").names, "Undetermined"}
+    assert cli("predict", data, "--out", tmp_path / "causes.csv")[0] == 0
+    table = pd.read_csv(tmp_path / "causes.csv")
+    assert set(table["cause"]) <= names
+    assert table.query("status == 'coded'")["who_code"].str.startswith("VAs-").all()
+    assert cli("csmf", data, "--out", tmp_path / "fractions")[0] == 0
+    fractions = pd.read_csv(tmp_path / "fractions/csmf.csv")
+    assert set(fractions["cause"]) <= names
