@@ -13,10 +13,11 @@ from narrative.learners.knowledge.reader import telling_words
 from narrative.runtime.arrays import Flags, Floats
 
 _NOTABLE_POINTS = 2  # a narrative that gives fewer is not worth naming
+_DECIDING_VOTE = 0.5
 
 
 class Reason(NamedTuple):
-    step: str  # the one that chose the cause: "split", "untaught" or "textbook"
+    step: str  # the one that chose the cause: "split", "untaught", "textbook" or "tipped"
     cause: int  # a column among the WHO causes
     trained: int  # the trained model's first cause, or for a split the pool that was divided
     probability: float  # the trained model's, of that cause
@@ -29,6 +30,7 @@ class Reason(NamedTuple):
             "split": f"Within that, clinical knowledge chose {cause}",
             "untaught": f"Clinical knowledge chose {cause}, on evidence that training lacked",
             "textbook": f"Clinical knowledge chose {cause}, since this is near a textbook case",
+            "tipped": f"Clinical knowledge tipped a close call to {cause}",
         }[self.step]
         if not self.evidence:
             return f"{start}. {middle}, with nothing to point to another."
@@ -50,8 +52,10 @@ def reasons(
                 continue  # the trained cause, under WHO's name
         elif cause == steps.moved[row].argmax():
             step = "untaught"
-        else:
+        elif steps.vote[row, 0] >= _DECIDING_VOTE:
             step = "textbook"
+        else:
+            step = "tipped"
         found = finder.in_favour(row, cause)
         if step == "untaught":
             found += finder.against(row, int(steps.split[row].argmax()))
