@@ -119,15 +119,15 @@ def test_the_traps_on_the_shipped_model_s_pages(cli, shared, tmp_path):
     assert "fever" in words("T01", "term")
     assert {"no fever", "not cough"} <= words("T02")
     assert not re.search("(?<!no )fever", text("T02"))
-    assert "fire" in marks("T03")
+    assert "caught fire" in marks("T03")
     assert 'BP<90 & pulse >120 in the ICU. <b>Doctor</b> said "kidney failure"' in text("T04")
-    for id in ("T05", "T06", "T07"):
+    for id in ("T05", "T06"):
         assert (found[id]["cause"], found[id]["words"]) == ("Undetermined", [])
         assert found[id]["note"] in text(id)
-    assert "knows none of the words" in text("T07")
-    assert "Maternal" not in text("T08")
+    assert {"fever", "cough"} <= words("T07", "term")
+    assert "maternal" not in text("T08").lower()
     assert "Death 007" in text("007")
-    assert {"Snake", "bite"} <= marks("NA") <= words("NA") <= {"Snake", "bite", "died", "way"}
+    assert {"Snake bite"} <= marks("NA") <= words("NA") <= {"Snake bite", "died", "way"}
     assert "shot" in marks("../T11")
     assert marks("T12") == {"Stroke"}
     assert "age unknown" in text("T12")

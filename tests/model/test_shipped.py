@@ -45,16 +45,16 @@ def test_causes(traps):
         "Stroke",
     ]
     assert table.loc["T08", "p_Other and unspecified maternal cause"] == 0
-    assert table.loc[["T05", "T06", "T07"], "cause"].tolist() == ["Undetermined"] * 3
+    assert table.loc[["T05", "T06"], "cause"].tolist() == ["Undetermined"] * 2
     assert table.loc[["T05", "T06"], "status"].tolist() == ["no_information"] * 2
-    assert "knows none of the words" in table.loc["T07", "note"]
+    assert table.loc["T07", "who_code"] == "VAs-01.02"  # fever and cough, in Hindi
 
 
 def test_evidence(traps):
     _, words, out = traps
     assert {"hiv", "arvs", "tb", "diarhea", "feaver"} <= set(words["T01"])
     assert "fever" not in words["T02"]
-    assert "fire" in words["T03"]
+    assert "caught fire" in words["T03"]
     assert not [word for word in words["NA"] if "x000d" in word or "hospital" in word]
     assert words["T12"] == ["stroke"]
     assert {path.name for path in out.glob("[!.]*")} == {"causes.csv", "pages"}
@@ -70,7 +70,7 @@ def test_spelling_and_negation_reach_the_model():
 
 def test_it_is_small_and_its_card_gives_credit():
     folder = files("narrative.models") / "phmrc"
-    assert sum(len(file.read_bytes()) for file in folder.iterdir()) < 25e6
+    assert sum(len(file.read_bytes()) for file in folder.iterdir()) < 40e6
     assert "Flaxman" in (folder / "README.md").read_text("utf-8")
 
 

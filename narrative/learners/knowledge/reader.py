@@ -80,7 +80,9 @@ def fit_reader(
 def write_reader(path: Path, reader: Arrays, codes: Sequence[str], words: Sequence[str]) -> None:
     """Keep the words that it learnt, by name, so that it suits any model's vocabulary."""
     learnt = np.flatnonzero(reader["rarity"])
-    names = json.dumps({"codes": list(codes), "words": [words[number] for number in learnt.tolist()]})
+    names = json.dumps(
+        {"codes": list(codes), "words": [words[number] for number in learnt.tolist()]}
+    )
     arrays = reader | {name: reader[name][learnt] for name in ("rarity", "weights")}
     save_file(arrays | {"names": np.frombuffer(names.encode(), dtype=np.uint8)}, path)
 
