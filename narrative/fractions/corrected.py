@@ -27,6 +27,7 @@ from narrative.runtime.arrays import Floats, Ints, Strings, group_rows, normalis
 UNSEEN_CAUSE = 1e-4  # each death's starting probability of a cause that only the sample has
 # Sharpened probabilities understate a group's luck. At least this share of a count is luck.
 LEAST_LUCK = 0.5
+UNSHARED_ERROR = 0.25  # a group's own part of the model's error, beside the variance that all share
 
 
 class Labelled(NamedTuple):
@@ -62,7 +63,7 @@ class CorrectedPart(Part):
     def probabilities(self) -> Floats:
         return self._probabilities
 
-    @property
+    @cached_property
     def fractions(self) -> Floats:
         """All zero if nothing was read."""
         return mean_of(self._probabilities, self.weights)
@@ -126,6 +127,7 @@ class CorrectedPart(Part):
         self._probabilities[sample.twins[here]] = np.eye(len(target))[labels[here]]
         self.known[sample.twins[here]] = True
         self.labelled = float(sample.weights.sum())
+        self.fractions = mean_of(self._probabilities, self.weights)
 
     def count(self, groups: Ints, random: np.random.Generator) -> Counts:
         members = group_rows(groups)
@@ -149,34 +151,45 @@ class CorrectedPart(Part):
         self, rows: Ints, mix: GroupMix, factors: Floats, random: np.random.Generator
     ) -> GroupCount:
         known, is_read = self.known[rows], self.evidence.read[rows]
-        certain = self.weights[rows[known]] @ self._probabilities[rows[known]]
         read, unread = rows[~known & is_read], rows[~known & ~is_read]
-        read_size, unread_size = self.weights[read].sum(), self.weights[unread].sum()
-        informed = read_size + certain.sum()
+        certain = self.weights[rows[known]] @ self._probabilities[rows[known]]
+        informed = self.weights[read].sum() + certain.sum()
         if not self.evidence.read.any():  # the labelled deaths are then all that is known
             informed = max(informed, self.labelled)
+        of_read, luck_of_read = self._read_deaths(read, mix)
+        of_unread, luck_of_unread = self._unread_deaths(unread, mix, informed)
+        expected = of_read + of_unread
 
-        of_read = reweighed(self._probabilities[read], mix.of_read)
-        expected = read_size * mean_of(of_read, self.weights[read])
-        luck = (expected - self.weights[read] @ of_read**2).clip(0)
-        if not self._by_likelihood:
-            luck = np.maximum(luck, LEAST_LUCK * expected * (1 - normalise(expected)))
-        if mix.pull < 1:  # a mix of the group's own has an error of its own
-            error = self._error_among(of_read, read)
-            luck += (1 - mix.pull) * error.variances * (read_size + unread_size) ** 2
-
-        # The unread deaths' causes are beta-binomial around a mix that rests on the others.
-        of_unread = reweighed(self._probabilities[unread], mix.of_unread)
-        shares = mean_of(of_unread, self.weights[unread])
-        expected += unread_size * shares
-        dispersion = 1 + unread_size / (informed + BORROWED_DEATHS)
-        luck += unread_size * shares * (1 - shares) * dispersion
-
-        draws = certain + draw_deaths(expected, luck, self.error.overlooked, factors, random)
-        deaths = certain + expected
+        error, others = self.error, 1 - self.weights[rows].sum() / self.weights.sum()
+        relative = error.variances / (self.fractions + error.overlooked + 1e-12) ** 2
+        luck = luck_of_read + luck_of_unread + UNSHARED_ERROR * others * relative * expected**2
+        draws = certain + draw_deaths(expected, luck, error.overlooked, factors, random)
         # Counting can miss a possible cause, where an average of probabilities cannot.
-        possible = (deaths > 0) | self.correction.first_only
-        return GroupCount(deaths, draws, possible, informed)
+        possible = (certain + expected > 0) | self.correction.first_only
+        return GroupCount(certain + expected, draws, possible, informed)
+
+    def _read_deaths(self, rows: Ints, mix: GroupMix) -> tuple[Floats, Floats]:
+        """The expected deaths of each cause among these, and their variances."""
+        probabilities, weights = (
+            reweighed(self._probabilities[rows], mix.of_read),
+            self.weights[rows],
+        )
+        shares = mean_of(probabilities, weights)
+        expected = weights.sum() * shares
+        variances = (expected - weights @ probabilities**2).clip(0)
+        if not self._by_likelihood:
+            variances = np.maximum(variances, LEAST_LUCK * expected * (1 - shares))
+        if mix.pull < 1:  # a mix of the group's own has an error of its own
+            error = self._error_among(probabilities, rows)
+            variances += (1 - mix.pull) * error.variances * weights.sum() ** 2
+        return expected, variances
+
+    def _unread_deaths(self, rows: Ints, mix: GroupMix, informed: float) -> tuple[Floats, Floats]:
+        """The same for unread deaths: beta-binomial, around a mix that `informed` deaths show."""
+        shares = mean_of(reweighed(self._probabilities[rows], mix.of_unread), self.weights[rows])
+        size = self.weights[rows].sum()
+        dispersion = 1 + size / (informed + BORROWED_DEATHS)
+        return size * shares, size * shares * (1 - shares) * dispersion
 
 
 def _padded(probabilities: Floats, causes: int) -> Floats:

@@ -118,7 +118,7 @@ class Adaptive(Estimator):
     2. The mean of p is set against what noise alone would give, for K causes:
 
            noise = sampling + (K - 1) · stray / training deaths + site noise
-           pull = min(1, noise / distance(mean p, t))²
+           pull = min(1, noise / distance(mean p, t))³
 
     3. `fit_mix` finds the mix π with that pull toward t, and p becomes p · π / t, normalised.
 

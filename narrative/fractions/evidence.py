@@ -19,7 +19,7 @@ from narrative.runtime.arrays import Flags, Floats, Ints, Strings
 
 # Different deaths often share this few words and answers of yes, so those do not mark a copy.
 TERSE = 6
-NETWORK_STRAY, OTHER_STRAY = 4.0, 0.3
+NETWORK_STRAY, OTHER_STRAY = 6.0, 0.3
 
 
 def was_read(statuses: Strings) -> Flags:

@@ -5,6 +5,7 @@ import numpy as np
 from narrative.runtime.arrays import Floats, normalise
 
 MOST_ROUNDS = 50
+LEAST_PULL = 0.01  # no model is calibrated well enough to go without
 _SETTLED = 1e-6
 
 
@@ -29,10 +30,12 @@ def sampling_distance(
 def pull_toward(prior: Floats, observed: Floats, noise: float) -> float:
     """From 0 to 1: how far to stay with `prior`, after James and Stein (1961).
 
-    pull = min(1, noise / distance(observed, prior))²
+        pull = min(1, noise / distance(observed, prior))³
+
+    A mean of probabilities shows only part of a shift, so the pull falls off faster than theirs.
     """
     apart = distance(observed, prior)
-    return 1.0 if apart <= noise else (noise / apart) ** 2
+    return 1.0 if apart <= noise else max((noise / apart) ** 3, LEAST_PULL)
 
 
 def fit_mix(

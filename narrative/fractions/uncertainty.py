@@ -15,7 +15,10 @@ from narrative.fractions.prior_shift import distance, mean_of
 from narrative.runtime.arrays import Floats, Ints, batches, normalise
 
 DRAWS = 1000
-_PRIOR_DEATHS = 0.5  # the weak prior's weight, for each trained cause
+_PRIOR_DEATHS = 1.0  # the weak prior's weight, for each trained cause
+_MISCALIBRATION = (
+    1.4  # probabilities are not quite true ones, so deaths tell less than they seem to
+)
 _PRIOR_FLOOR = 0.3  # of an even share, added to its centre so that an absent cause can still vary
 _OVERLOOKED = 0.035  # as in `SiteError`, where only the mix has changed
 _DEATHS_AT_ONCE = 8192
@@ -51,7 +54,7 @@ class SiteError:
     scale.
     """
 
-    scale: float = 1.0
+    scale: float = 0.8
     base: float = 0.1
     shift: float = 1.1
     scarcity: float = 15.0
@@ -90,6 +93,7 @@ def likelihood_error(probabilities: Floats, evidence: Evidence, rows: Ints) -> M
     of_training = (observed**2 / np.maximum(trained.counts, 1)).sum()
     of_training *= 1 + evidence.stray
     deaths = 1 / (1 / effective_deaths(evidence.keys[rows], weights) + of_training)
+    deaths /= _MISCALIBRATION
     prior = _PRIOR_DEATHS * len(trained.causes) / (fractions + _PRIOR_FLOOR / len(fractions))
     covariance = np.linalg.inv(deaths * information + np.diag(prior))
     sums = covariance.sum(axis=1)  # the fractions are bound to sum to one

@@ -11,7 +11,7 @@ from narrative.model.selection import is_labelled
 from narrative.records.records import Records
 from narrative.records.repeats import without_repeats
 from narrative.runtime.arrays import Ints, Strings
-from narrative.runtime.errors import InputError, suggestion
+from narrative.runtime.errors import InputError, option, suggestion
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def usable(records: Records, protocol: str = "holdout") -> Records:
     """The deaths to train on and score, each once. Says how many are left out, and why."""
     needs = {
         "cannot be coded": (records.statuses == "", "Run narrative check to see why."),
-        "have no cause": (is_labelled(records), "Name the column of known causes with --label."),
+        "have no cause": (is_labelled(records), f"Name their column with {option('label')}."),
     }
     if protocol in BY_SITE:
         needs["have no site"] = (records.sites != "", "Leaving out sites needs a site column.")
@@ -74,7 +74,9 @@ def splits(
             test.append(order[len(order) - testing :])
         made.append(Split(str(number), np.sort(np.hstack(train)), np.sort(np.hstack(test))))
     if not len(made[0].test):
-        raise InputError("No cause has two deaths, so none can be tested. Check --label.")
+        raise InputError(
+            f"No cause has two deaths, so none can be tested. Check {option('label')}."
+        )
     return made
 
 
@@ -88,7 +90,7 @@ def _site_splits(sites: Strings) -> list[Split]:
     if len(names) < 2:
         raise InputError(
             "Leaving out sites needs deaths from two sites or more, and these are from one. "
-            "Use --protocol dirichlet or holdout."
+            f"Set {option('protocol')} to dirichlet or holdout."
         )
     return [
         Split(name, np.flatnonzero(sites != name), np.flatnonzero(sites == name)) for name in names
@@ -105,8 +107,8 @@ def _sizes(labels: Ints, train: int | None, test: int | None, module: str) -> tu
     if train < causes or test < 1 or train + test > deaths:
         raise InputError(
             f"The {deaths} {module or 'labelled'} deaths cannot be split into {train} for training "
-            f"and {test} for testing. Choose a --train-size of at least {causes} (one death of "
-            f"each cause) and a --test-size of at least 1 that sum to {deaths} or less."
+            f"and {test} for testing. Set {option('train_size')} to at least {causes} (one death "
+            f"of each cause) and {option('test_size')} to at least 1, in all {deaths} or fewer."
         )
     return train, test
 

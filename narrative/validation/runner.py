@@ -60,7 +60,12 @@ def make_plan(
         )
     splits = splits or (_POPULATIONS if all(cost.quick_to_fit for cost in costs) else 5)
     most = 20 if any(cost.slow_per_population for cost in costs) else 100
-    draws = (draws or min(most, math.ceil(_POPULATIONS / splits))) if protocol in RESAMPLED else 1
+    if protocol not in RESAMPLED:
+        draws = 1
+    elif protocol in BY_SITE:
+        draws = draws or most
+    else:
+        draws = draws or min(most, math.ceil(_POPULATIONS / splits))
     return Plan(tuple(dict.fromkeys(methods)), protocol, splits, draws, train_size, test_size)
 
 

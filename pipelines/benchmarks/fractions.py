@@ -35,7 +35,7 @@ ESTIMATOR_GRID = [
     Adaptive(Witnesses(discriminant, cues), site_noise)
     for discriminant, cues, site_noise in product([0.5, 1.25, 2], [4, 7, 10], [0.8, 1.6])
 ]
-ERROR_GRID = [SiteError(scale) for scale in (0.5, 0.7, 1, 1.4)]
+ERROR_GRID = [SiteError(scale) for scale in (0.5, 0.8, 1.2)]
 AIMED_COVERAGE = 0.95
 Row = dict[str, Any]
 

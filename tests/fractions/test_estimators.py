@@ -32,9 +32,9 @@ def test_em_finds_the_mix_that_hand_worked_counts_imply():
     assert found == approx([0.8, 0.2], abs=1e-4)
 
 
-def test_the_pull_is_the_squared_share_of_noise_in_the_distance():
+def test_the_pull_is_the_cubed_share_of_noise_in_the_distance():
     prior, observed = np.array([0.64, 0.36]), np.array([0.36, 0.64])  # 4 · 2 · 0.2² = 0.32 apart
-    assert pull_toward(prior, observed, 0.08) == approx(1 / 16)
+    assert pull_toward(prior, observed, 0.08) == approx(1 / 64)
     assert pull_toward(prior, observed, 0.4) == 1
 
 

@@ -72,7 +72,7 @@ def test_unread_deaths_follow_their_own_group():
 def test_groups_share_the_models_error():
     deaths = population(2000, TRAINING, 5, habit=0.3)
     draws = read_population(weak_model(), [deaths]).tally(np.arange(2000) % 2).draws
-    assert (draws[0] - draws[1]).std(axis=0).max() < draws[0].std(axis=0).min() / 2
+    assert min(np.corrcoef(draws[0, :, c], draws[1, :, c])[0, 1] for c in range(4)) > 0.8
 
 
 def test_sex_is_not_counted_twice(model, deaths):

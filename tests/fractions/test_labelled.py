@@ -63,13 +63,15 @@ def test_labelled_deaths_without_ages_take_those_of_their_records(everyone):
 
 
 def test_other_labelled_deaths_without_ages_go_by_their_causes(everyone):
-    """The sample is of newborns only, with far more stillbirths than the model finds."""
+    """The sample is of newborns only, with far more sepsis than the model finds."""
     deaths, others = everyone.take(slice(0, None, 2)), everyone.take(slice(1, None, 2))
     newborns = others.take(others.modules == "neonate")
-    causes = np.where(np.arange(len(newborns)) % 4, "Stillbirth", newborns.causes)
+    causes = np.where(newborns.causes == "Birth asphyxia", "Meningitis/Sepsis", newborns.causes)
     sample = without_ages(replace(newborns, causes=causes))
     before, after = fractions(deaths), fractions(deaths, sample)
-    assert after["neonate", "Stillbirth"] == approx((causes == "Stillbirth").mean(), abs=0.06)
+    assert after["neonate", "Meningitis/Sepsis"] == approx(
+        (causes == "Meningitis/Sepsis").mean(), abs=0.06
+    )
     assert after["adult"].to_dict() == approx(before["adult"].to_dict())
 
 

@@ -105,3 +105,34 @@ def test_the_labelled_file_may_name_its_columns_differently(run, tmp_path):
     deaths = TABLE.drop(columns="cause").rename(columns={"narrative": "story"})
     found = run(deaths, "--labelled", sample, "--text", "story", "--label", "verdict")
     assert found.equals(expected)
+
+
+def test_repeated_and_unusable_records_count_nowhere(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("narrative.jobs.reading.CHUNK", 64)
+    table = TABLE.assign(consent="yes")
+    refused = make_table(30, seed=2).assign(consent="no")
+    assert run(pd.concat([table, refused, table[:90]])).equals(run(table))
+    run(pd.concat([table, refused]))
+    assert '<th>No consent</th><td class="num">30<' in (tmp_path / "out/report.html").read_text()
+
+
+def test_a_published_method_takes_no_estimator_and_gives_the_same_in_chunks(deaths, monkeypatch):
+    model = narrative.train(deaths, None, "tariff", TINY)
+    with pytest.raises(narrative.InputError, match="fractions of its own"):
+        narrative.csmf(model, deaths, estimator="em")
+    whole = narrative.csmf(model, deaths, by="sex")
+    monkeypatch.setattr("narrative.jobs.reading.CHUNK", 50)
+    assert narrative.csmf(model, deaths, by="sex").equals(whole)
+
+
+def test_stillbirths_and_undetermined_deaths_stand_apart_on_the_page(run, tmp_path):
+    stories = ["The baby was stillborn, born dead."] * 30 + ["Born too early and tiny."] * 10
+    table = pd.DataFrame({"narrative": stories + [""] * 10, "module": "neonate"})
+    table.loc[40:, "module"] = "adult"
+    found = run(table, model="phmrc").set_index("cause")["fraction"]
+    assert found[["Stillbirth", "Undetermined"]].tolist() == pytest.approx([0.6, 0.2], abs=0.03)
+    causes, apart = (tmp_path / "out/report.html").read_text().split("<h2>Apart from")
+    assert "Stillbirth<" not in causes
+    assert "Fractions of the 10 deaths that are neither" in causes
+    assert "<th>Stillbirths</th>" in apart
+    assert "<th>Undetermined</th>" in apart

@@ -71,6 +71,18 @@ def test_sites_are_tested_by_models_that_never_saw_them(deaths, fits, tmp_path):
     assert "Site B" in (tmp_path / "out/report.html").read_text("utf-8")
 
 
+def test_site_mix_resamples_each_left_out_site(deaths, fits, tmp_path):
+    out = tmp_path / "out"
+    summary = narrative.validate(deaths, out, "tariff", protocol="site-mix", compute=SERIAL)
+    assert fits == [("tariff", set(deaths.ids[deaths.sites != f"Site {site}"])) for site in "ABC"]
+    assert (summary["tariff"]["splits"], summary["tariff"]["draws"]) == (3, 100)
+    true = pd.read_csv(out / "causes.csv")["true_fraction"]
+    assert true.to_numpy() == pytest.approx(0.21, abs=0.05)  # the median of Beta(1, 3)
+    page = (out / "report.html").read_text("utf-8")
+    assert "left out in turn" in page
+    assert "then resampled" in page
+
+
 def test_a_named_learner_scores_the_same_beside_the_ensemble(deaths, fits, tmp_path):
     def run(*methods):
         return narrative.validate(

@@ -50,7 +50,7 @@ def test_fixed_sizes_hold_for_each_module(train, test, sizes):
 
 @pytest.mark.parametrize(("train", "test"), [(250, 51), (4, 10), (300, None), (None, 400)])
 def test_impossible_sizes_are_refused(train, test):
-    with pytest.raises(InputError, match="--train-size of at least 5"):
+    with pytest.raises(InputError, match="`train_size` option to at least 5"):
         splits(TWO_MODULES, "holdout", train_size=train, test_size=test)
 
 
@@ -79,7 +79,7 @@ def test_unusable_deaths_are_left_out_aloud(caplog):
     records = Records.of(4, causes=["A", "", "B", "B"], statuses=["", "", "no_consent", ""])
     assert list(usable(records).ids) == ["1", "4"]
     assert "1 of 4 deaths, which have no cause" in caplog.text
-    with pytest.raises(InputError, match="--label"):
+    with pytest.raises(InputError, match="`label` option"):
         usable(Records.of(3))
     with pytest.raises(InputError, match="site column"):
         usable(records, "site")
