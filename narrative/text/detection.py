@@ -72,7 +72,8 @@ class Ballot:
         """Whether each word is in a language that is not known, whatever it shares with others."""
         english = self._votes[self.ENGLISH]
         credit = np.where(self._spoken == self.ENGLISH, english, self._known)
-        credit[self._local | (self._kinds & np.uint64(MEDICAL) != 0) & (english > STRANGE)] = 1
+        medical = (self._kinds & np.uint64(MEDICAL) != 0) & (english > STRANGE)
+        credit[self._local | medical] = 1
         words = self._total(self.is_word, self._narratives)
         strange = self._total(credit, self._narratives) < READABLE_SHARE * words
         in_sentence = self._total(self.is_word, self._sentences)

@@ -5,6 +5,8 @@ from enum import IntFlag, auto
 from narrative.text.cleaning import COMMA, PAUSE, STOP
 from narrative.text.lexicon import Lexicon
 
+_LONGEST_ABBREVIATION = 3
+
 
 class Kind(IntFlag):
     """A word's kinds are the bits of one 64-bit number, so there can be no more of them."""
@@ -116,4 +118,5 @@ def kinds_by_word(lexicon: Lexicon) -> dict[str, int]:
             kinds[word] = kinds.get(word, 0) | Kind.CLINICAL.value
     # A word that training found in no dictionary is most often a local name for an illness.
     local = lexicon.local - lexicon.filler
-    return dict.fromkeys((word for word in local if len(word) > 3), Kind.SCENE.value) | kinds
+    named = [word for word in local if len(word) > _LONGEST_ABBREVIATION or not word.isascii()]
+    return dict.fromkeys(named, Kind.SCENE.value) | kinds

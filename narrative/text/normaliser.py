@@ -46,7 +46,9 @@ class Normaliser:
         forms = {word: plain.form(word) for word in common}
         lexicon = plain.lexicon
         if lexicon.context:
-            local = {form for form in forms.values() if form.isalpha() and not plain.is_word(form)}
+            local = {
+                form for form in forms.values() if form[0].isalpha() and not plain.is_word(form)
+            }
             lexicon = replace(lexicon, local=frozenset(local))
         return replace(plain, lexicon=lexicon, forms=forms)
 

@@ -136,6 +136,7 @@ def _durations(layout: Layout, times: Amounts, rules: dict[str, Any]) -> Iterato
     if not len(times.units):
         return
     at = layout.affirmed(Kind.SYMPTOM | Kind.ILL | Kind.BIRTH).at
+    at = at[~layout.is_a(at - 1, Kind.SUBORDINATE)]  # "three days before labour" is not its length
     nearest, tied = _nearest(layout, at, Places(times.units, len(layout)))
     at, nearest = at[tied], nearest[tied]
     symptoms = layout.look_up(at, "symptoms", lambda: list(rules["symptoms"].values()))

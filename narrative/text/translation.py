@@ -19,7 +19,7 @@ from narrative.text.symbols import FAMILIAR, IN_DICTIONARY, Symbols
 
 SITE = "site"
 DOUBTFUL_SHARE = 1 / 6  # of rare words, from which a narrative's language is looked into
-_ROMANISED = "hi"
+_ALSO_IN_LATIN = ("hi",)
 
 
 @lru_cache(maxsize=32)
@@ -45,16 +45,15 @@ class Translator:
         if ENGLISH in self._texts:
             self._lay = Phrasebook(_parsed(self._texts.pop(ENGLISH)), symbols, last=True)
         self._foreign = [code for code in self._texts if language in ("", code)]
-        if _ROMANISED in self._foreign:
-            self._foreign.append(_ROMANISED)
-        self.languages = [SITE, *self._foreign]  # of each glossary's number in a stream's origins
+        self._romanised = [code for code in self._foreign if code in _ALSO_IN_LATIN]
+        # The language of each glossary's number in a stream's origins.
+        self.languages = [SITE, *self._foreign, *self._romanised]
 
     @cached_property
     def _books(self) -> list[Phrasebook]:
-        return [
-            Phrasebook(_parsed(self._texts[code], code in self._foreign[:number]), self._symbols)
-            for number, code in enumerate(self._foreign)
-        ]
+        glossaries = [_parsed(self._texts[code]) for code in self._foreign]
+        glossaries += [_parsed(self._texts[code], latin=True) for code in self._romanised]
+        return [Phrasebook(glossary, self._symbols) for glossary in glossaries]
 
     def translate(self, stream: Stream) -> tuple[Stream, Flags]:
         """The stream in English, and whether each narrative is in no language that can be read."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -157,12 +158,12 @@ class Vocabulary:
         for read in self._read(texts, background):
             ids = self.resolve(read.codes, read.governors)
             tokens.append(Sequences(ids, read.codes.starts).keep(ids > 0))
-            codes, words = read.symbols.codes, read.stream
+            words = read.stream
+            codes = read.symbols.codes.take(words.ids)
             unknown = codes == UNKNOWN
             if self.normaliser.lexicon.glossaries:
-                unknown &= read.symbols.english < IN_DICTIONARY
-            known = words.count((codes > UNKNOWN).take(words.ids))
-            unread.append(read.unread | (words.count(unknown.take(words.ids)) > known))
+                unknown &= read.symbols.english.take(words.ids) < IN_DICTIONARY
+            unread.append(read.unread | (words.count(unknown) > words.count(codes > UNKNOWN)))
         return Sequences.concat(tokens), np.concatenate(unread)
 
     def tokens(self, text: str, background: Background | None = None) -> list[Token]:
@@ -193,8 +194,8 @@ class Vocabulary:
         for read in self._read(texts, background):
             written = read.stream.keep(read.symbols.codes[read.stream.ids] == UNKNOWN)
             words = [read.symbols.words[symbol] for symbol in written.ids.tolist()]
-            bounds = zip(written.starts[:-1], written.starts[1:], strict=True)
-            found += [Counter(w for w in words[a:b] if w not in glosses) for a, b in bounds]
+            for start, end in pairwise(written.starts):
+                found.append(Counter(word for word in words[start:end] if word not in glosses))
         return found
 
     def to_json(self) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from narrative.explain.words import set_aside_in
 from narrative.text.background import Background
@@ -70,6 +72,7 @@ def test_a_stray_sentence_changes_no_token_and_has_its_reason(
         ("The car that took him to work crashed.", "male", 30, "car"),
         ("We pulled him from the river and took him to hospital.", "male", 9, "river"),
         ("The truck went into the stalls.", "male", 30, "truck"),
+        ("The baby did not cry.", "male", 0.001, "no cry"),
         ("He fell from the roof.", "male", 30, "fall"),
     ],
 )
@@ -143,3 +146,19 @@ def test_strays_are_added_whole_and_follow_the_sex():
     assert "His aunt saw him." in changed[2]
     assert with_strays(narratives, sexes, 0, 0).tolist() == narratives.tolist()
     assert len(stray_templates()) > 50
+
+
+WORDS = """her his my the son mother husband had died of TB fever not negative for ruled out 3 1.5
+days years ago like fire car we took but , . ( born 180/100 bp was who when fell ill homa siku tatu
+no fiebre नहीं बुखार cancer throat kg and a half since thought test cured interview He 's"""
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.lists(st.sampled_from(WORDS.split()), max_size=14).map(" ".join), max_size=4))
+def test_a_narrative_reads_the_same_alone_in_a_batch_and_traced(vocabulary, background, texts):
+    women = Background(np.full(len(texts), "female", dtype=object), np.full(len(texts), 30.0))
+    together = vocabulary.encode(texts, women)
+    for row, text in enumerate(texts):
+        tokens = vocabulary.tokens(text, background("female", 30))
+        assert [token.id for token in tokens] == together.take(np.array([row])).ids.tolist()
+        assert all(0 <= token.start < token.end <= len(text) for token in tokens)

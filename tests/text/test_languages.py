@@ -134,3 +134,12 @@ def test_a_format_1_vocabulary_reads_as_it_was_trained_to(request):
         "no cough",
         "no pain",
     ]
+
+
+@pytest.mark.parametrize(
+    ("story", "expected"),
+    [("उसे बुखार था", ["fever"]), ("Alikuwa na homa", ["fever"]), ("জ্বর কাশি", ["জ্বর", "কাশি"])],
+)
+def test_training_in_another_language_glosses_it_or_learns_its_words(story, expected):
+    trained = Vocabulary.fit([f"{story} {number}" for number in range(5)], TextSettings())
+    assert [token.word for token in trained.tokens(story)] == expected

@@ -22,6 +22,7 @@ def made(tokens):
             {"fever for under 3 weeks", "cough for 3 weeks or more", "lasted days", "lasted years"},
         ),
         ("no cough for 2 days", ADULT, {"lasted days"}),
+        ("bled three days before labour", ADULT, {"bleeding for under 3 weeks", "lasted days"}),
         ("vomiting twice a day", ADULT, set()),
         ("She was 30 years old and had fever", ADULT, set()),
         ("fever on 12/10/2009 at 10:30", ADULT, set()),

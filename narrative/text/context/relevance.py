@@ -34,7 +34,9 @@ def set_irrelevant_aside(layout: Layout, reasons: Reasons, quantities: Ints) -> 
     untouched = given == Reason.NONE.value
     formula = layout.places(Kind.FORMULA).within(starts, ends)
     on_topic = ~formula | layout.places(Kind.DEATH | Kind.DECEASED).within(starts, ends)
-    telling |= untouched & on_topic & reasons.standing(CIRCUMSTANTIAL).within(starts, ends)
+    circumstances = reasons.standing(CIRCUMSTANTIAL).within(starts, ends)
+    circumstances |= layout.places(Kind.SCENE).within(starts, ends)  # "could not speak" too
+    telling |= untouched & on_topic & circumstances
     given[untouched] = Reason.UNINFORMATIVE
     # "He died the next day" adds to a story, though it is none by itself.
     has_story = layout.in_narrative(starts, Places(starts[telling], len(layout)))
