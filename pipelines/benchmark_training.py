@@ -35,7 +35,9 @@ def epoch_seconds(file: Path) -> dict[str, dict[str, float]]:
     deaths, default = read(file, module="adult"), load_settings()
     vocabulary = Vocabulary.fit(deaths.narratives, default.text)
     inputs = Encoder(vocabulary, None).encode(deaths)
-    vectors = word_vectors(vocabulary.words, inputs.tokens, default.vectors, "", default.seed)
+    vectors = word_vectors(
+        vocabulary.words, inputs.tokens, default.vectors, default.transformer, default.seed
+    )
     causes, labels = np.unique(deaths.causes, return_inverse=True)
     task = Task(tuple(causes), default, words=vocabulary.words, vectors=vectors)
     torch.set_num_threads(1)

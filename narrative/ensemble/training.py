@@ -78,6 +78,6 @@ def _fit_text(
         return vocabulary, extend_vectors(source.vectors, len(vocabulary.words), settings.seed)
     if not (texts and any(kind.needs_vectors for kind in kinds)):
         return vocabulary, None
-    tokens, encoder = vocabulary.encode(texts), settings.transformer.model
+    tokens, encoder = vocabulary.encode(texts), settings.transformer
     vectors = word_vectors(vocabulary.words, tokens, settings.vectors, encoder, settings.seed)
     return vocabulary, vectors

@@ -8,17 +8,22 @@ import numpy as np
 from narrative.runtime.arrays import Floats
 from narrative.runtime.destinations import OutputFile
 from narrative.runtime.errors import InputError
+from narrative.text.encoder_settings import EncoderSettings
 from narrative.text.sequences import Sequences
 from narrative.text.settings import VectorSettings
 from narrative.text.word2vec import read_vectors, write_vectors
 
 
 def word_vectors(
-    words: Sequence[str], tokens: Sequences, settings: VectorSettings, encoder: str, seed: int
+    words: Sequence[str],
+    tokens: Sequences,
+    settings: VectorSettings,
+    encoder: EncoderSettings,
+    seed: int,
 ) -> Floats:
     """One vector for each word, from the source that the settings name.
 
-    `encoder` names the pretrained model that the source "transformer" distils.
+    `encoder` is the pretrained model that the source "transformer" distils.
     """
     if settings.file:
         return standardise(_from_file(words, Path(settings.file), seed))
@@ -31,9 +36,10 @@ def word_vectors(
     return standardise(np.random.default_rng(seed).normal(size=(len(words), settings.dimensions)))
 
 
-def _distil(words: Sequence[str], encoder: str, dimensions: int) -> Floats:
+def _distil(words: Sequence[str], encoder: EncoderSettings, dimensions: int) -> Floats:
     """Each word's own embedding, cut to the principal components. Scoring needs no encoder."""
-    from narrative.text.transformer import TextEncoder, pretrained
+    from narrative.text.pretrained import pretrained
+    from narrative.text.transformer import TextEncoder
 
     embedded = TextEncoder(pretrained(encoder), max_tokens=16).embed(words)
     left, sizes, _ = np.linalg.svd(embedded - embedded.mean(axis=0), full_matrices=False)

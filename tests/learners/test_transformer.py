@@ -70,13 +70,13 @@ def test_a_multilingual_encoder_trained_on_english_reads_spanish():
 
 @pytest.mark.parametrize("devices", [1, 2])
 def test_fine_tuning_changes_the_encoder(small_encoder, tmp_path, devices):
-    from narrative.text.transformer import pretrained
+    from narrative.text.pretrained import pretrained
 
     settings = tuned(small_encoder, devices=devices, accelerator="cpu")
     fit_model(DEATHS, "transformer", settings).save(tmp_path / "model")
     model, weight = load(tmp_path / "model"), "weights/encoder.layer.0.output.dense.weight"
     after = model.submodels["all"].learners["transformer"].state[f"encoder/{weight}"]
-    assert not np.array_equal(after, pretrained(str(small_encoder))[weight])
+    assert not np.array_equal(after, pretrained(settings.transformer)[weight])
     assert accuracy(model) > 0.8
     assert str(small_encoder.parent) not in (tmp_path / "model" / "model.json").read_text()
 

@@ -13,7 +13,8 @@ from narrative.learners.base import Task
 from narrative.learners.networks.settings import TransformerSettings
 from narrative.learners.networks.trainer import trainer_for
 from narrative.runtime.arrays import Arrays, Ints, nested
-from narrative.text.transformer import TextEncoder, half_weights, pretrained
+from narrative.text.pretrained import half_weights, pretrained
+from narrative.text.transformer import TextEncoder
 
 HEAD_RATE = 5e-3
 SHARPNESS = 10.0  # the encoder's vectors have unit length
@@ -24,12 +25,16 @@ class _Module(lightning.LightningModule):
         self, settings: TransformerSettings, causes: int, inputs: Inputs, labels: Ints, seed: int
     ) -> None:
         super().__init__()
-        self.encoder = TextEncoder(pretrained(settings.model), settings.max_tokens).train()
+        self.encoder = TextEncoder(pretrained(settings), settings.max_tokens).train()
         self.head = nn.Linear(self.encoder.width + PROFILE_SIZE, causes)
         nn.init.zeros_(self.head.weight)
         self.settings, self.seed = settings, seed
-        self.tokens = self.encoder.tokenise(list(inputs.narratives))
-        self.profile, self.labels = torch.tensor(inputs.profile), torch.tensor(labels)
+        # Each window of a long narrative is a row of its own.
+        self.tokens, deaths = self.encoder.tokenise(list(inputs.narratives))
+        self.profile, self.labels = (
+            torch.tensor(inputs.profile[deaths]),
+            torch.tensor(labels[deaths]),
+        )
         # A buffer, so that it is in checkpoints and comes back from other processes.
         self.losses: Tensor
         self.register_buffer("losses", torch.zeros(settings.epochs))
@@ -83,7 +88,7 @@ def fine_tune(
         gradient_clip_val=1.0,
     ) as trainer:
         trainer.fit(module, ckpt_path=checkpoint if checkpoint and checkpoint.exists() else None)
-    encoder = pretrained(settings.model) | half_weights(module.encoder.network)
+    encoder = pretrained(settings) | half_weights(module.encoder.network)
     weights, bias = (
         SHARPNESS * tensor.detach().cpu().numpy() for tensor in module.head.parameters()
     )

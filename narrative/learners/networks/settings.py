@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from narrative.runtime.section import Section
+from narrative.text.encoder_settings import EncoderSettings
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 
@@ -33,8 +34,7 @@ class PerceptronSettings(Section):
     epochs: PositiveInt = 15
 
 
-class TransformerSettings(Section):
-    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+class TransformerSettings(EncoderSettings):
     max_tokens: Annotated[int, Field(ge=8)] = 256
     fine_tune: bool = False
     epochs: PositiveInt = 4

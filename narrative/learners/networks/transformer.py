@@ -11,11 +11,13 @@ from narrative.features.inputs import Inputs
 from narrative.learners.base import Classifier, Cost, Task
 from narrative.learners.networks.device import scoring_device
 from narrative.learners.networks.settings import TransformerSettings
+from narrative.learners.placement import gpu_if_any
 from narrative.learners.ridge import fit_ridge
 from narrative.learners.settings import Settings
 from narrative.runtime.arrays import Arrays, Floats, Ints, nested, softmax, within
 from narrative.runtime.parallel import Compute, run_tasks
-from narrative.text.transformer import TextEncoder, pretrained
+from narrative.text.pretrained import pretrained
+from narrative.text.transformer import TextEncoder
 
 PENALTY = 1.0
 PROFILE_WEIGHT = 0.4
@@ -27,7 +29,7 @@ _embedded: dict[tuple[bytes, int], dict[str, Floats]] = {}
 
 @lru_cache(maxsize=1)
 def _frozen(settings: TransformerSettings, device: torch.device) -> TextEncoder:
-    return TextEncoder(pretrained(settings.model), settings.max_tokens).to(device)
+    return TextEncoder(pretrained(settings), settings.max_tokens).to(device)
 
 
 def _embed(settings: Settings, texts: list[str]) -> Floats:
@@ -51,7 +53,7 @@ class Transformer(Classifier):
     @classmethod
     def prepare(cls, task: Task, inputs: Inputs, compute: Compute) -> Task:
         settings = task.settings.transformer
-        arrays = pretrained(settings.model)
+        arrays = pretrained(settings)
         if settings.fine_tune:
             return task
         known = _remembered(arrays, settings)
@@ -60,7 +62,12 @@ class Transformer(Classifier):
             new[start : start + _TEXTS_AT_ONCE] for start in range(0, len(new), _TEXTS_AT_ONCE)
         ]
         results = run_tasks(
-            partial(_embed, task.settings), groups, compute, "Embedding", len(groups)
+            partial(_embed, task.settings),
+            groups,
+            compute,
+            "Embedding",
+            len(groups),
+            place=gpu_if_any(task.settings),
         )
         for texts, vectors in zip(groups, results, strict=True):
             known.update(zip(texts, vectors, strict=True))
@@ -73,7 +80,7 @@ class Transformer(Classifier):
 
             self.state, self.curves = fine_tune(self.task, inputs, labels, seed)
             return
-        self.state = nested("shared/encoder", pretrained(settings.model))
+        self.state = nested("shared/encoder", pretrained(settings))
         features = np.hstack([self._vectors(inputs), PROFILE_WEIGHT * inputs.profile])
         weights, bias = fit_ridge(features, labels, len(self.task.causes), PENALTY)
         weights[-inputs.profile.shape[1] :] *= PROFILE_WEIGHT
