@@ -1,7 +1,7 @@
 """What every learner declares and does."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -93,6 +93,10 @@ class Classifier(Learner, DeathScorer):
     @abstractmethod
     def predict_proba(self, inputs: Inputs) -> Floats:
         """Deaths by causes; each row sums to one."""
+
+    def near(self, death: Inputs) -> Callable[[Inputs], Floats]:
+        """`predict_proba` for shortenings of one death's narrative. A slow learner may estimate."""
+        return self.predict_proba
 
     def score(self, inputs: Inputs) -> Scores:
         """Override this where the method leaves deaths undetermined or reports more."""

@@ -148,10 +148,14 @@ class StackedSubModel(SubModel):
         # The other learners cannot notice a change in this source, so they vote once.
         others = [name for name in team if name not in readers]
         settled, possible = ensemble.votes(self.with_inherited(death), others), self.possible(death)
+        voters = {name: ensemble.learners[name].predict_proba for name in readers}
+        if source == "narrative" and len(readers) > 1:  # a lone reader's vote is never estimated
+            voters = {name: ensemble.learners[name].near(death) for name in readers}
 
         def rescore(variants: Inputs) -> Floats:
             votes = {name: vote.repeat(len(variants), axis=0) for name, vote in settled.items()}
-            votes |= ensemble.votes(self.with_inherited(variants), readers)
+            variants = self.with_inherited(variants)
+            votes |= {name: vote(variants) for name, vote in voters.items()}
             return ensemble.verdict(team, votes, possible)
 
         return rescore

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from narrative.ensemble.training import fit_model
+from narrative.explain.explainer import explain_records
 from narrative.learners.base import Task
 from narrative.model.loading import load
 from narrative.runtime.errors import InputError
@@ -108,3 +109,21 @@ def test_a_folder_without_a_tokeniser_is_refused(small_encoder, tmp_path):
     )
     with pytest.raises(InputError, match="tokeniser"):
         fit_model(DEATHS, "transformer", tuned(bare))
+
+
+def test_estimated_votes_explain_as_real_ones_do(small_encoder, monkeypatch):
+    model = fit_model(DEATHS, "ensemble", FROZEN.changed(transformer={"model": str(small_encoder)}))
+    story = (  # model-written
+        "He had a cough and fever for days, then walked to the river at night, fell in the water "
+        "and drowned before his brother came back from the market with medicine."
+    )
+    death = replace(NEW.take(np.array([0])), narratives=np.array([story], dtype=object))
+
+    def weights():
+        (explanation,) = explain_records(model, death)
+        return [word.weight for word in sorted(explanation.words, key=lambda word: word.word)]
+
+    estimated = weights()
+    monkeypatch.setattr("narrative.text.nearby.FEW_WORDS", 1000)
+    real = weights()
+    assert estimated != real and np.corrcoef(estimated, real)[0, 1] > 0.95

@@ -1,5 +1,6 @@
 """A learner on a pretrained encoder, frozen or fine-tuned."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import ClassVar
@@ -16,6 +17,7 @@ from narrative.learners.ridge import fit_ridge
 from narrative.learners.settings import Settings
 from narrative.runtime.arrays import Arrays, Floats, Ints, nested, softmax, within
 from narrative.runtime.parallel import Compute, run_tasks
+from narrative.text.nearby import NearbyVectors
 from narrative.text.pretrained import pretrained
 from narrative.text.transformer import TextEncoder
 
@@ -107,5 +109,12 @@ class Transformer(Classifier):
     def predict_proba(self, inputs: Inputs) -> Floats:
         if not len(inputs):
             return np.zeros((0, len(self.task.causes)))
-        features = np.hstack([self._vectors(inputs), inputs.profile])
+        return self._probabilities(self._vectors(inputs), inputs)
+
+    def near(self, death: Inputs) -> Callable[[Inputs], Floats]:
+        nearby = NearbyVectors(death.narratives[0], self._encoder.embed)
+        return lambda variants: self._probabilities(nearby(list(variants.narratives)), variants)
+
+    def _probabilities(self, vectors: Floats, inputs: Inputs) -> Floats:
+        features = np.hstack([vectors, inputs.profile])
         return softmax(features @ self.state["weights"] + self.state["bias"])
