@@ -1,6 +1,7 @@
 """Explain deaths: weigh each one's words, then its answers, for the cause that it was given."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from narrative.explain.verdicts import Opinions, ScoredDeaths, check_explainable
 from narrative.explain.words import WordVariants, glossed, set_aside_in
 from narrative.features.inputs import Inputs
 from narrative.features.provenance import questions_behind
+from narrative.learners.placement import place_of_scoring
 from narrative.model.model import Model
 from narrative.model.submodel import Rescorer, SubModel
 from narrative.records.names import key
@@ -42,16 +44,11 @@ def explain_records(
     model: Model, records: Records, seed: int = 0, compute: Compute = SERIAL
 ) -> Iterator[Explanation]:
     """Explanations, in order. Only the model, the death and the seed decide each one."""
-    total = -(-len(records) // CHUNK)
-    return chain.from_iterable(explain_chunks(model, chunks(records, CHUNK), total, seed, compute))
-
-
-def explain_chunks(
-    model: Model, tasks: Iterable[Records], total: int, seed: int, compute: Compute
-) -> Iterator[list[Explanation]]:
     check_explainable(model)
-    label = f"Explaining, {CHUNK} deaths a step"
-    return run_tasks(partial(explain_chunk, model, seed=seed), tasks, compute, label, total)
+    explain, total = partial(explain_chunk, model, seed=seed), math.ceil(len(records) / CHUNK)
+    place = place_of_scoring(model.learners)
+    results = run_tasks(explain, chunks(records, CHUNK), compute, "Explaining", total, place=place)
+    return chain.from_iterable(results)
 
 
 def explain_chunk(model: Model, records: Records, seed: int) -> list[Explanation]:
