@@ -109,7 +109,7 @@ def create(
         )
         _show_links(store, url, tokens)
         click.echo(
-            f"The links work while `narrative review serve --study {store.name}` runs.", err=True
+            f'The links work while `narrative review serve --study "{store.name}"` runs.', err=True
         )
 
 
