@@ -6,24 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from narrative.fractions.age_bands import UNKNOWN, age_bands
 from narrative.fractions.tally import COLUMNS
 from narrative.records.records import Records
 from narrative.runtime.arrays import Ints, Strings
 from narrative.runtime.errors import InputError, option
 
-UNKNOWN = "unknown"
-INFANTS = "under 1"  # of unknown age
 MOST_GROUPS = 500
 _AGE = ("age", "age_band")
-_BAND_STARTS = {
-    "0-27 days": 0,
-    "1-11 months": 27.99 / 365.25,
-    "1-4 years": 1,
-    "5-14 years": 5,
-    "15-49 years": 15,
-    "50-64 years": 50,
-    "65+ years": 65,
-}
 
 
 def columns_to_keep(by: Sequence[str]) -> list[str]:
@@ -70,7 +60,7 @@ def _key(name: str) -> str:
 
 def _column(records: Records, name: str) -> pd.Categorical:
     if _key(name) in _AGE:
-        return _age_bands(records)
+        return age_bands(records)
     held = {"sex": records.sexes, "site": records.sites, "module": records.known_modules()}
     if _key(name) in held:
         values: Strings = held[_key(name)]
@@ -78,22 +68,16 @@ def _column(records: Records, name: str) -> pd.Categorical:
         values = records.extra[name].to_numpy(object)
     else:
         raise InputError(f"The records lack the column '{name}'. Read them with keep=['{name}'].")
-    values = np.where(values == "", UNKNOWN, values)
-    return pd.Categorical(values, categories=sorted(set(values), key=_natural_order))
+    return categories(values)
 
 
-def _age_bands(records: Records) -> pd.Categorical:
-    ages = np.where(np.isnan(records.ages), records.band_starts, records.ages)
-    names = list(_BAND_STARTS)
-    bands = pd.cut(ages, [*_BAND_STARTS.values(), np.inf], right=False, labels=names)
-    bands = bands.set_categories([*names[:2], INFANTS, *names[2:], UNKNOWN])
-    ageless, modules = np.isnan(ages), records.modules
-    bands[ageless & records.infants] = INFANTS
-    bands[ageless & records.infants & (modules == "child")] = "1-11 months"
-    bands[ageless & (modules == "neonate")] = "0-27 days"
-    return bands.fillna(UNKNOWN)
+def categories(values: Strings, last: Sequence[str] = ()) -> pd.Categorical:
+    """Texts in their natural order, but for the `last` ones. A blank is unknown, and ends it."""
+    values, endings = np.where(values == "", UNKNOWN, values), [*last, UNKNOWN]
+    order = sorted(set(values).difference(endings), key=_natural_order)
+    return pd.Categorical(values, categories=[*order, *endings]).remove_unused_categories()
 
 
-def _natural_order(value: str) -> tuple[bool, str, str]:
-    """Round 2 comes before round 10, and the unknown last."""
-    return value == UNKNOWN, re.sub(r"\d+", lambda number: number[0].zfill(20), value), value
+def _natural_order(value: str) -> tuple[str, str]:
+    """Round 2 comes before round 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), value), value

@@ -95,7 +95,7 @@ def check(data: Source, model: "Model | None" = None, **reading: Any) -> DataChe
     usable = rows.statuses == ""
     records = rows.take(usable)
     with closing(SeenRecords()) as seen:
-        records = records.take(~seen.add(records))
+        records = records.take(~seen.mark(records).repeated)
         reused_ids = seen.reused_ids()
     blank, empty = (
         records.narratives == "",

@@ -134,6 +134,8 @@ def withhold(records: Records) -> Records:
         emptied["interview"] = records.interview.copy()
         emptied["interview"].loc[refused, "date_of_death"] = pd.NaT
         emptied["interview"].loc[refused, ["area", "asked", "dont_know"]] = ["", 0, 0]
+        if "place" in records.interview:
+            emptied["interview"].loc[refused, "place"] = ""
     emptied["band_starts"] = np.where(refused, np.nan, records.band_starts)
     ages = np.where(refused, np.nan, records.ages)
     return replace(records, ages=ages, infants=records.infants & ~refused, **emptied)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from narrative.records.consent import NO_CONSENT
-from narrative.records.records import TABLES, Records
+from narrative.records.records import NO_INTERVIEW, TABLES, Records
 from narrative.runtime.arrays import Ints, Strings
 from narrative.runtime.errors import InputError, listing, option
 
@@ -72,6 +72,15 @@ def _duplicates(name: str, rows: Ints) -> InputError:
     )
 
 
+def _merge_interviews(main: pd.DataFrame, partner: pd.DataFrame, rows: Ints) -> pd.DataFrame:
+    """The partner gives each fact of the interviews that the main table has for none of them."""
+    if partner.columns.empty:
+        return main
+    theirs = partner.reindex(rows).reset_index(drop=True).fillna(NO_INTERVIEW)
+    known = [fact for fact, cells in main.items() if (cells.notna() & ~cells.isin(["", 0])).any()]
+    return theirs.assign(**{fact: main[fact] for fact in known})
+
+
 def _merge(name: str, ours: pd.DataFrame, partner: Partner, rows: Ints) -> pd.DataFrame:
     theirs, missing = getattr(partner.records, name), TABLES[name]
     if theirs.columns.empty:
@@ -123,9 +132,7 @@ class Join:
                 refused = found & (theirs.statuses[rows] == NO_CONSENT)
                 changes[name] = np.where(refused, getattr(theirs, name)[rows], changes[name])
             changes |= {n: _merge(n, getattr(records, n), partner, rows) for n in TABLES}
-            if records.interview.columns.empty:
-                interviews = theirs.interview.reindex(rows).reset_index(drop=True)
-                changes["interview"] = interviews.fillna({"area": "", "interviewer": ""})
+            changes["interview"] = _merge_interviews(records.interview, theirs.interview, rows)
             if len(theirs.answers.columns):
                 answered_there = found & ~records.answered()
                 changes["layouts"] = np.where(

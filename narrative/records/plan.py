@@ -35,6 +35,8 @@ class Options:
     hce: bool = True
     word_items: bool = False
     for_physician: bool = False
+    for_report: bool = False
+    interviewer: str | None = None
     encoding: str | None = None
     sheet: str | None = None
     keep: str | Sequence[str] = ()
@@ -108,6 +110,7 @@ class Plan:
     gives_reasons: bool = False  # the answers' parsers give a `forms.parsers.Answer`
     totals: dict[str, dict[str, Column]] = field(default_factory=dict)  # each duration's columns
     interview: dict[str, list[Column]] = field(default_factory=dict)  # to try in order
+    for_report: bool = False  # see `fieldwork.py`
     added: list[int] = field(default_factory=list)  # columns that the official form lacks
     # Questions exported as one column per option: question to option to column.
     split: dict[str, dict[str, int]] = field(default_factory=dict)
@@ -162,7 +165,9 @@ class Plan:
         return places | {place for options in self.split.values() for place in options.values()}
 
     def ignored(self) -> list[int]:
-        kept = (*self.extra.values(), *self.form.values(), *self.for_physician.values())
+        kept = [*self.extra.values(), *self.form.values(), *self.for_physician.values()]
+        if self.for_report:
+            kept += [column for columns in self.interview.values() for column in columns]
         used = self.role_places() | self.feature_places() | {column.place for column in kept}
         return [place for place, name in enumerate(self.table.header) if name and place not in used]
 

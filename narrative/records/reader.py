@@ -14,6 +14,7 @@ import pandas as pd
 from narrative.records.age_columns import tells_module
 from narrative.records.consent import withhold
 from narrative.records.convert import Converter
+from narrative.records.fieldwork import plan_fieldwork
 from narrative.records.frames import of_rows
 from narrative.records.glossary import read_glossary
 from narrative.records.joining import Join, Partner
@@ -49,6 +50,8 @@ def read(source: Source, **options: Any) -> Records:
         language: The code of the narratives' language, such as "sw". English is read beside it.
             By default the language of each sentence is found.
         glossary: A CSV file of local terms, or another language's, each with its English.
+        for_report: Fill `Records.interview` in any layout, with row numbers and areas' names.
+        interviewer: With `for_report`, the column that tells the interviewers apart.
         encoding: Of a text file that is not UTF-8, UTF-16 or Windows-1252.
         sheet: Which sheet of a workbook to read, or "*" for all that hold deaths.
 
@@ -145,7 +148,7 @@ class Reader:
         ]
         join = Join(partners) if partners else None
         for table in self._tables(self._source, options):
-            plan = plan_table(table, options)
+            plan = self._plan(table)
             check_table([plan, *self.joined_plans], options)
             if not self.plans or self.plans[-1].table.header != table.header:
                 self._note(plan, self.plans)
@@ -157,6 +160,12 @@ class Reader:
         if not self._quiet:
             self._report()
         self._converter.report()
+
+    def _plan(self, table: Table) -> Plan:
+        plan = plan_table(table, self._options)
+        if self._options.for_report:
+            plan_fieldwork(plan, self._options)
+        return plan
 
     def _tables(self, source: Source, options: Options) -> Iterator[Table]:
         opener = _opener(options)
@@ -203,7 +212,7 @@ class Reader:
             _announce(plan)
 
     def _partner(self, table: Table) -> Partner:
-        plan = plan_table(table, self._options)
+        plan = self._plan(table)
         check_id(plan)
         self._note(plan, self.joined_plans)
         converter = Converter(several(self._options.keep))

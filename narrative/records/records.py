@@ -26,6 +26,7 @@ TABLES: dict[str, Any] = {
     "for_physician": "",
     "extra": "",
 }
+NO_INTERVIEW = {"area": "", "place": "", "interviewer": ""}
 
 _TEXTS = ("ids", "narratives", "causes", "modules", "sites", "sexes", "statuses", "notes")
 _ARRAYS = (*_TEXTS, "layouts", "ages", "infants", "band_starts")
@@ -56,7 +57,8 @@ class Records:
     # The rest are never features.
     form: pd.DataFrame  # durations as they were given ("3 months"), and background such as season
     for_physician: pd.DataFrame  # text that states the cause, if `read` was asked for it
-    # date_of_death, area, interviewer, started, ended, asked and dont_know, for ODK forms
+    # date_of_death, area, interviewer, started, ended, asked and dont_know, for ODK forms.
+    # Read for a report, any layout has them, with `row` (from 1) and `place` (an area as typed).
     interview: pd.DataFrame
     extra: pd.DataFrame  # text columns that the caller asked to keep
     layout: str = "plain"
@@ -96,7 +98,7 @@ class Records:
         for name, missing in TABLES.items():
             values[name] = _one_under_another([getattr(part, name) for part in parts], missing)
         interviews = pd.concat([part.interview for part in parts], ignore_index=True)
-        values["interview"] = interviews.fillna({"area": "", "interviewer": ""})
+        values["interview"] = interviews.fillna(NO_INTERVIEW)
         questions = {name: words for part in parts for name, words in part.questions.items()}
         unread = frozenset().union(*(part.unread for part in parts))
         return replace(parts[0], **values, questions=questions, unread=unread)

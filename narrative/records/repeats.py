@@ -7,8 +7,9 @@ grouping by one must not change which deaths count.
 
 import logging
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,17 +25,35 @@ Hashes = NDArray[np.uint64]
 _DETAILED = 200  # characters of a narrative that two deaths hardly share by chance
 
 
+class Marked(NamedTuple):
+    """Some records before their repeats are dropped."""
+
+    records: Records
+    repeated: Flags
+    identities: Hashes
+    contents: Hashes
+
+
+Watcher = Callable[[Marked], None]
+
+
 def without_repeats(records: Records) -> Records:
     """The first of each set of repeats, in order. What was left out is logged."""
     kept = list(drop_repeats([records]))
     return kept[0] if kept else records
 
 
-def drop_repeats(chunks: Iterable[Records]) -> Iterator[Records]:
-    """The same across the chunks of one source, in bounded memory. No chunk is left empty."""
+def drop_repeats(chunks: Iterable[Records], watch: Watcher | None = None) -> Iterator[Records]:
+    """The same across the chunks of one source, in bounded memory. No chunk is left empty.
+
+    `watch` is shown each whole chunk first.
+    """
     with closing(SeenRecords()) as seen:
         for records in chunks:
-            repeated = seen.add(records)
+            marked = seen.mark(records)
+            if watch:
+                watch(marked)
+            repeated = marked.repeated
             if not repeated.all():
                 yield records.take(~repeated) if repeated.any() else records
         if seen.repeats:
@@ -66,20 +85,21 @@ class SeenRecords:
         )
         self.repeats = 0
 
-    def add(self, records: Records) -> Flags:
-        """Which of these repeat a record that was added before them."""
-        ids, contents = _identities(records).view(np.int64), _contents(records).view(np.int64)
+    def mark(self, records: Records) -> Marked:
+        """Which of these repeat a record that was marked before them."""
+        ids, contents = _identities(records), _contents(records)
+        signed = ids.view(np.int64).tolist(), contents.view(np.int64).tolist()  # as SQLite needs
         detailed = [len(text) >= _DETAILED for text in records.narratives]
         insert = self._database.cursor().execute
         repeated = np.array(
             [
                 insert("INSERT OR IGNORE INTO seen VALUES (?, ?, ?)", row).rowcount == 0
-                for row in zip(ids.tolist(), contents.tolist(), detailed, strict=True)
+                for row in zip(*signed, detailed, strict=True)
             ],
             dtype=bool,
         )
         self.repeats += int(repeated.sum())
-        return repeated
+        return Marked(records, repeated, ids, contents)
 
     def reused_ids(self) -> int:
         """How many records have the ID of an earlier one, and are no repeats."""

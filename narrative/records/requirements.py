@@ -38,8 +38,8 @@ def check_id(plan: Plan) -> None:
 
 def _check_named(plans: list[Plan], options: Options) -> None:
     """Every column that an option names must be in the main table or a joined one."""
-    for role, column in options.named.items():
-        if not any(plan.has(column) for plan in plans):
+    for role, column in (options.named | {"interviewer": options.interviewer}).items():
+        if column and not any(plan.has(column) for plan in plans):
             raise _no_column(plans, column, f"for {option(role)}")
     for column in several(options.keep):
         if not any(plan.has(column) or _derives(plan, key(column)) for plan in plans):
@@ -53,6 +53,8 @@ def _check_named(plans: list[Plan], options: Options) -> None:
 
 
 def _derives(plan: Plan, role: str) -> bool:
+    if role == "year" and plan.for_report:
+        return True  # a report does without
     return role == "module" or (role in CLEANED and bool(plan.roles[role]))
 
 

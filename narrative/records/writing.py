@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
@@ -113,6 +114,13 @@ def _excel_rows(chunks: Iterator[pd.DataFrame]) -> Iterator[Iterable[object]]:
 
 
 def _write_excel(chunks: Iterator[pd.DataFrame], path: Path) -> None:
+    with open_workbook(path) as book:
+        _fill(book.add_worksheet(), chunks)
+
+
+@contextmanager
+def open_workbook(path: Path) -> Iterator[Any]:
+    """An XlsxWriter workbook of bounded memory, so each sheet must be written from the top down."""
     import xlsxwriter
     from xlsxwriter.exceptions import FileCreateError
 
@@ -123,7 +131,7 @@ def _write_excel(chunks: Iterator[pd.DataFrame], path: Path) -> None:
             with xlsxwriter.Workbook(path, options) as book:
                 # The same table gives the same bytes.
                 book.set_properties({"created": datetime(2000, 1, 1)})
-                _fill(book.add_worksheet(), chunks)
+                yield book
         except FileCreateError as error:
             raise error.args[0] from None  # the OSError inside, such as a full disk
 
@@ -137,10 +145,11 @@ def _fill(sheet: Any, chunks: Iterator[pd.DataFrame]) -> None:
             elif isinstance(cell, int | float) and math.isfinite(cell):
                 sheet.write_number(row, column, cell)
             elif cell is not None and cell != "":
-                _write_string(sheet, row, column, str(cell))
+                write_string(sheet, row, column, str(cell))
 
 
-def _write_string(sheet: Any, row: int, column: int, text: str) -> None:
+def write_string(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
+    """Write a cell that is text whatever it holds. `style` is an XlsxWriter format."""
     if len(text) > _EXCEL_CHARACTERS:
         raise InputError(
             f"Row {row + 1} has a text of more than {_EXCEL_CHARACTERS:,} characters, which an "
@@ -148,9 +157,10 @@ def _write_string(sheet: Any, row: int, column: int, text: str) -> None:
         )
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would copy this into the sheet as markup. In pieces, it is escaped.
-        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+        pieces = [text[:1], text[1:2], text[2:]]
+        sheet.write_rich_string(row, column, *pieces, *([style] if style else []))
     else:
-        sheet.write_string(row, column, text)
+        sheet.write_string(row, column, text, style)
 
 
 _WRITERS: dict[str, Callable[[Iterator[pd.DataFrame], Path], None]] = {

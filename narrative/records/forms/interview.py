@@ -12,30 +12,43 @@ from narrative.records import values
 from narrative.records.plan import Plan
 from narrative.records.records import DONT_KNOW
 from narrative.records.table import Block
+from narrative.records.writing import unescape
 from narrative.runtime.arrays import Ints, Strings
 
 _MONTH_NAME = r"(?i)\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _ISO = r"^(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?).*"
 _CLOCK = r"^\d\d?:\d\d"
 _TIME_ZONE = r"(\.\d+)?(Z|[+-]\d\d:\d\d)$| [A-Z]{3,5}([+-]\d\d:\d\d)?( \d{4})$"
+_NOT_ASKED, _ANSWERED, _NOT_KNOWN = range(3)
 
 
 class Interviews:
     """Builds `Records.interview`. Interviewers and areas are numbered in order of appearance.
 
-    Their names are left behind here, so that no output or model can hold them.
+    Their names are left behind here, so that no output or model can hold them. Only a report gets
+    the places as they were typed, and it names those that many deaths share.
     """
 
     def __init__(self) -> None:
         self._numbers: dict[str, dict[str, int]] = {"Interviewer": {}, "Area": {}}
+        self._rows = 0
 
     def read(
         self, plan: Plan, block: Block, tables: Mapping[str, pd.DataFrame], sites: Strings
     ) -> pd.DataFrame:
         facts = {fact: _first_filled(plan, block, fact) for fact in plan.interview}
-        asked, dont_know = _counts(plan, tables, len(block))
-        areas = sites if plan.roles["site"] else self._numbered("Area", facts["area"])
-        return pd.DataFrame(
+        if plan.questionnaire:
+            asked, dont_know = _counts(plan, tables, len(block))
+        else:
+            asked, dont_know = _counts_without_form(plan, block)
+        first, self._rows = self._rows + 1, self._rows + len(block)
+        if plan.interview.get("named_area"):
+            areas = _labels(facts["named_area"])
+        elif plan.roles["site"] or plan.for_report:
+            areas = sites
+        else:
+            areas = self._numbered("Area", facts["area"])
+        interviews = pd.DataFrame(
             {
                 "date_of_death": _dates_of_death(facts),
                 "area": pd.Series(areas, dtype=object),
@@ -48,6 +61,10 @@ class Interviews:
                 "dont_know": dont_know,
             }
         )
+        if plan.for_report:
+            interviews["row"] = np.arange(first, self._rows + 1)
+            interviews["place"] = pd.Series(_labels(facts["area"]), dtype=object)
+        return interviews
 
     def _numbered(self, title: str, cells: pa.Array) -> Strings:
         numbers, encoded = self._numbers[title], cells.dictionary_encode()
@@ -57,6 +74,12 @@ class Interviews:
             for name in names
         ]
         return np.array(labels, dtype=object)[encoded.indices.to_numpy()]
+
+
+def _labels(cells: pa.Array) -> Strings:
+    encoded = cells.dictionary_encode()
+    labels = [values.label(unescape(cell)) for cell in encoded.dictionary.to_pylist()]
+    return np.array(labels, dtype=object)[encoded.indices.to_numpy()]
 
 
 def _first_filled(plan: Plan, block: Block, fact: str) -> pa.Array:
@@ -122,3 +145,19 @@ def _counts(plan: Plan, tables: Mapping[str, pd.DataFrame], size: int) -> tuple[
                 asked += answered | (unknown[name] != 0)
                 dont_know += unknown[name] == DONT_KNOW
     return asked, dont_know
+
+
+def _counts_without_form(plan: Plan, block: Block) -> tuple[Ints, Ints]:
+    """The same from the yes/no columns of any table, where a blank was not asked."""
+    places = [column.place for column in plan.answers.values()]
+    replies = plan.table.decode(block, places, _reply, np.int8)
+    return (replies != _NOT_ASKED).sum(axis=1), (replies == _NOT_KNOWN).sum(axis=1)
+
+
+def _reply(cell: str) -> int:
+    code = values.fold(cell)
+    if code in values.BLANK or code in values.NOT_ASKED:
+        return _NOT_ASKED
+    if code in values.MISSING and code not in values.REFUSALS:
+        return _NOT_KNOWN
+    return _NOT_KNOWN if code in ("9", "99") else _ANSWERED
