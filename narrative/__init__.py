@@ -17,6 +17,7 @@ _HOMES = {
     "train": "jobs.train",
     "validate": "jobs.validate",
     "csmf": "jobs.csmf",
+    "report": "jobs.report",
     "write_explanations": "jobs.explain",
     "NarrativeClassifier": "jobs.estimator",
 }

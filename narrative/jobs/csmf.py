@@ -19,7 +19,7 @@ from narrative.model.selection import is_labelled
 from narrative.records.names import key
 from narrative.records.reader import count_rows, headings, read, read_table
 from narrative.records.records import Records
-from narrative.records.repeats import drop_repeats, without_repeats
+from narrative.records.repeats import Watcher, drop_repeats, without_repeats
 from narrative.records.writing import write_table
 from narrative.runtime.destinations import OutputFolder
 from narrative.runtime.errors import InputError, listing, option
@@ -92,11 +92,13 @@ def csmf(
     return table
 
 
-def streamed(model: Model, data: Data, reading: dict[str, Any]) -> Iterator[Records]:
+def streamed(
+    model: Model, data: Data, reading: dict[str, Any], watch: Watcher | None = None
+) -> Iterator[Records]:
     """The deaths in chunks, without repeats, and with a progress bar."""
     total = len(data) if isinstance(data, Records) else count_rows(data, **reading)
     with progress(None, "Scoring", total) as bar:
-        for number, chunk in enumerate(drop_repeats(chunks_for(model, data, reading))):
+        for number, chunk in enumerate(drop_repeats(chunks_for(model, data, reading), watch)):
             if number == 0:
                 mention_unused_answers(model, chunk)
             yield chunk

@@ -68,6 +68,7 @@ def load(
             "or choose one of them."
         )
     trained = _trained(model)
+    trained.name = Path(model).resolve().name
     stated = [("HIV/AIDS", hiv), ("Malaria", malaria), *(prevalence or {}).items()]
     if levels := [(cause, level) for cause, level in stated if level]:
         state_prevalence(trained, levels)
@@ -107,4 +108,4 @@ def _expert(name: str, hiv: str | None, malaria: str | None, probbase: Path | No
         None, AnswerEncoder(ItemRules.of_names(learner.task.items, learner.questions))
     )
     submodel = ExpertSubModel(causes, np.zeros(len(causes), dtype=int), encoder, name, learner)
-    return Model(name, {ALL: submodel}, storable=False)
+    return Model(name, {ALL: submodel}, name=name, storable=False)

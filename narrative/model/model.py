@@ -49,6 +49,7 @@ class Model:
     facts: dict[str, Any] = field(default_factory=dict)  # for the card; scoring reads none
     infant_router: SubModel | None = None  # see `routing.py`
     prevalence: dict[str, str] = field(default_factory=dict)  # see `prevalence.py`; never stored
+    name: str = ""  # under which it was loaded; never stored
     storable: bool = True  # an expert probbase is not ours to copy
     history: dict[str, History] = field(default_factory=dict)  # only just after training
 

@@ -1,0 +1,134 @@
+"""The figures of each group of deaths, from the population's tallies."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import nan
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from narrative.fractions.grouping import number_groups
+from narrative.fractions.population import Population
+from narrative.fractions.tally import Tally
+from narrative.learners.contracts import UNDETERMINED
+from narrative.reports.mortality.causes import unchecked_causes
+from narrative.runtime.arrays import Floats, Ints, group_rows, normalise
+
+FEWEST_DEATHS = 50  # among 50 deaths, chance alone moves a share of 20% by 11 points either way
+TOO_FEW, NOTHING_READ = "too few deaths to trust", "nothing could be read"
+
+
+class Share(NamedTuple):
+    """A cause, or a group of causes, among one group's deaths. The fractions may be NaN."""
+
+    cause: str
+    fraction: float
+    lower: float
+    upper: float
+    deaths: float
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """`counted` is the sum of `deaths`, `stillbirths` and `undetermined`, which are estimates."""
+
+    labels: tuple[str, ...]  # such as ("female", "1-4 years"); none for everyone
+    counted: int
+    deaths: float  # those with a cause, of which every fraction is a share
+    stillbirths: float
+    undetermined: float
+    read: float  # of those counted, how many told the model something
+    listed: Counter[str]  # by the cause that each has in the list of deaths
+    listed_stillbirths: int
+    causes: Mapping[str, Share]  # the largest first, as in the next two
+    broad_groups: Mapping[str, Share]
+    main_groups: Mapping[str, Share]
+    unchecked: set[str]  # the causes that rest on knowledge alone at these deaths' ages
+    draws: Mapping[str, Floats]  # likely fractions of each cause, if they were kept
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.labels) or "all"
+
+    @property
+    def caution(self) -> str:
+        if not self.read:
+            return NOTHING_READ
+        return TOO_FEW if round(min(self.deaths, self.read)) < FEWEST_DEATHS else ""
+
+    def leading(self, most: int) -> list[Share]:
+        """The largest causes, but none after the first that has under half a death."""
+        shares = [share for share in self.causes.values() if share.fraction > 0][:most]
+        return shares[:1] + [share for share in shares[1:] if share.deaths >= 0.5]
+
+
+class Tabulator:
+    """Gives the groups of one population under any grouping. `causes` is its `cause_table`."""
+
+    def __init__(self, population: Population, causes: pd.DataFrame, seed: int) -> None:
+        self._population, self._seed = population, seed
+        self._broad_groups = causes["broad_group"].to_dict()
+        self._main_groups = causes["main_group"].to_dict()
+
+    def groups(self, columns: pd.DataFrame, keep_draws: bool = False) -> list[Group]:
+        """One for each combination of values that `columns`, with a row for each death, holds."""
+        population = self._population
+        numbers, labels = number_groups(columns)
+        tally = self._with_unread_groups(population.tally(numbers, self._seed), numbers)
+        born_dead = np.isin(tally.causes, population.stillbirths)
+        stillbirths = tally.deaths[:, born_dead].sum(axis=1)
+        tally = tally.without([*population.stillbirths, UNDETERMINED])
+        broad, main = tally.pooled(self._broad_groups), tally.pooled(self._main_groups)
+        modules = {name: set(numbers[part.rows]) for name, part in population.parts.items()}
+
+        groups = []
+        for number, rows in enumerate(group_rows(numbers)):
+            deaths, listed = tally.deaths[number].sum(), Counter(population.first_causes[rows])
+            present = [module for module in modules if number in modules[module]]
+            group = Group(
+                labels=tuple(labels.iloc[number]),
+                counted=len(rows),
+                deaths=deaths,
+                stillbirths=stillbirths[number],
+                undetermined=max(0.0, round(len(rows) - deaths - stillbirths[number], 3)),
+                read=tally.read[number],
+                listed=listed,
+                listed_stillbirths=sum(listed[cause] for cause in population.stillbirths),
+                causes=_shares(tally, number),
+                broad_groups=_shares(broad, number),
+                main_groups=_shares(main, number),
+                unchecked=unchecked_causes(population, present),
+                draws=_draws(tally, number) if keep_draws else {},
+            )
+            groups.append(group)
+        return groups
+
+    def _with_unread_groups(self, tally: Tally, numbers: Ints) -> Tally:
+        """Give a group with nothing to read the deaths that the total counts for it.
+
+        It still has no fractions. A published method leaves such deaths out of its total too.
+        """
+        if tally.read.all() or self._population.estimator is None:
+            return tally
+        deaths, probabilities = tally.deaths.copy(), self._population.probabilities()
+        for number in np.flatnonzero(tally.read == 0):
+            shared = probabilities[numbers == number].sum(axis=0, dtype=float)
+            deaths[number, : len(shared)] = shared
+        return replace(tally, deaths=deaths)
+
+
+def _shares(tally: Tally, number: int) -> dict[str, Share]:
+    """Those that are possible in the group."""
+    deaths = dict(zip(tally.causes, tally.deaths[number].tolist(), strict=True))
+    if not tally.read[number] or sum(deaths.values()) < 0.5:
+        return {name: Share(name, nan, nan, nan, count) for name, count in deaths.items() if count}
+    table = tally.of_group(number)
+    rows = zip(*(table[name].tolist() for name in Share._fields[:4]), strict=True)
+    shares = (Share(*row, deaths[row[0]]) for row in rows)
+    return {share.cause: share for share in shares if share.upper > 0}
+
+
+def _draws(tally: Tally, number: int) -> dict[str, Floats]:
+    return dict(zip(tally.causes, normalise(tally.draws[number]).T, strict=True))
