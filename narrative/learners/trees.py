@@ -7,8 +7,8 @@ from narrative.learners.answers import answer_features
 from narrative.learners.base import Classifier
 from narrative.runtime.arrays import Floats, Ints, batches
 
-TREES = 100
-LEAF_DEATHS = 2
+TREES = 40
+FEW_DEATHS = 1000  # a leaf holds at least two deaths of a smaller table, and four of a larger one
 FEATURE_SHARE = 0.15  # tried at each split
 UNKNOWN = 0.3  # between no and yes, so that random thresholds send an unknown item either way
 SMOOTHING = 0.03  # of the probability is spread evenly, so that no cause has none
@@ -24,8 +24,9 @@ class Trees(Classifier):
         from sklearn.ensemble import ExtraTreesClassifier
 
         stand_ins = np.full(inputs.items.shape[1], UNKNOWN, dtype=np.float32)
+        leaf = 2 if len(labels) < FEW_DEATHS else 4
         forest = ExtraTreesClassifier(
-            TREES, min_samples_leaf=LEAF_DEATHS, max_features=FEATURE_SHARE, random_state=seed
+            TREES, min_samples_leaf=leaf, max_features=FEATURE_SHARE, random_state=seed
         )
         forest.fit(answer_features(inputs, stand_ins), labels, np.bincount(labels)[labels] ** -0.5)
         trees = [estimator.tree_ for estimator in forest.estimators_]
