@@ -14,8 +14,8 @@ from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, softmax
 
 FLOOR = 1e-6  # added to the anchor
 LOCAL_FLOOR = 1e-2  # and to the local votes, which rest on few deaths
-WEIGHT_PENALTY = 30.0
-BIAS_PENALTY = 2.0
+WEIGHT_PENALTY = 100.0
+BIAS_PENALTY = 15.0
 
 
 def _evidence(stack: Arrays, votes: Sequence[Floats]) -> Floats:

@@ -11,12 +11,19 @@ from narrative.features.inputs import Inputs
 from narrative.learners.base import Classifier
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints
 
+LEAST_DEATHS = 100  # both with and without a narrative, to fit meta-learners for each apart
+
 Team = tuple[str, ...]  # learners that share a meta-learner
 Votes = Mapping[str, Floats]  # each learner's raw probabilities
 
 
+class SilentTeam(Team):
+    """The narrative's learners, with a meta-learner for when they have nothing to read."""
+
+
 def team_key(team: Sequence[str]) -> str:
-    return "+".join(sorted(team))
+    names = "+".join(sorted(team))
+    return f"silent {names}" if isinstance(team, SilentTeam) else names
 
 
 @dataclass
@@ -48,8 +55,11 @@ class Ensemble:
         """Group deaths by the learners that have something to read about them."""
         everyone, answered = tuple(self.learners), inputs.answered
         only_original = ~answered & inputs.unread & (team_key(self.original_team) in self.stacks)
+        silent_team, unanswered = SilentTeam(self.narrative_team), ~answered & ~only_original
+        silent = unanswered & ~inputs.informative & (team_key(silent_team) in self.stacks)
         cases = [
-            (self.narrative_team or everyone, ~answered & ~only_original),
+            (self.narrative_team or everyone, unanswered & ~silent),
+            (silent_team, silent),
             (self.answer_team or everyone, answered & ~inputs.informative),
             (everyone, answered & inputs.informative),
             (self.original_team, only_original),
@@ -87,12 +97,11 @@ class Ensemble:
 
         `possible_unanswered` has the causes that each death could have if it had no answers.
         """
-        teams = [self.narrative_team, self.answer_team, self.original_team, tuple(self.learners)]
-        teams += [(name,) for name in self.learners]
-        for team in filter(None, dict.fromkeys(teams)):
-            rows, allowed = np.arange(len(labels)), possible_unanswered
+        for team, deaths in self._training_deaths(inputs):
+            allowed = possible_unanswered
             if any(self.learners[name].reads_answers for name in team):
-                rows, allowed = np.flatnonzero(inputs.answered), possible
+                deaths, allowed = deaths & inputs.answered, possible
+            rows = np.flatnonzero(deaths)
             ordered = [votes[name][rows] for name in sorted(team)]
             if self.anchor and self.anchor in team:
                 anchor = sorted(team).index(self.anchor)
@@ -100,3 +109,16 @@ class Ensemble:
             else:
                 stack = fit_stack(ordered, labels[rows], allowed[rows])
             self.stacks[team_key(team)] = stack
+
+    def _training_deaths(self, inputs: Inputs) -> list[tuple[Team, Flags]]:
+        """Each team, with the deaths that are like those which it will be asked about."""
+        every, informative = np.ones(len(inputs), dtype=bool), inputs.informative
+        everyone, narrative_team = tuple(self.learners), self.narrative_team
+        teams = [narrative_team, self.answer_team, self.original_team, everyone]
+        deaths = dict.fromkeys([*filter(None, teams), *((name,) for name in everyone)], every)
+        if not narrative_team or min(informative.sum(), (~informative).sum()) < LEAST_DEATHS:
+            return list(deaths.items())
+        deaths[narrative_team] = informative
+        if self.answer_team and (informative & inputs.answered).sum() >= LEAST_DEATHS:
+            deaths[everyone] = informative
+        return [*deaths.items(), (SilentTeam(narrative_team), ~informative)]

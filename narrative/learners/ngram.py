@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from narrative.features.inputs import Inputs
+from narrative.features.inputs import PROFILE_SIZE, Inputs
 from narrative.learners.answers import answer_features, cause_means, fit_stand_ins
 from narrative.learners.base import Classifier, Task
 from narrative.learners.cues import cue_features, cue_table
@@ -14,6 +14,8 @@ from narrative.text.sequences import Sequences
 
 PAIR_WEIGHT = 0.8
 PROFILE_WEIGHT = 0.7
+CUE_WEIGHT = 0.4
+WRITTEN_WEIGHT = 3.0
 CHARACTER_WEIGHT = 0.5
 ANSWER_WEIGHT = 2.0
 PENALTY = 6.0
@@ -73,22 +75,32 @@ class Ngram(Classifier):
     learns_from_corpus = True
 
     def _others(self, inputs: Inputs) -> Floats:
-        """The features beside the text."""
-        return inputs.profile
+        """The features beside the text: the cues, then those that are not from the narrative."""
+        if "cues" not in self.state:
+            return inputs.profile
+        men_by_age = inputs.profile[:, :1] * inputs.profile[:, 2:]
+        cues = cue_features(inputs.tokens, self.state["cues"])
+        return np.hstack([cues, inputs.profile, men_by_age])
 
     def _fit_others(self, inputs: Inputs, labels: Ints) -> Floats:
         """Fit what `_others` needs, and give the scale of each of its columns while fitting."""
-        return np.full(inputs.profile.shape[1], PROFILE_WEIGHT, dtype=np.float32)
+        self.state["cues"] = cue_table(self.task)
+        sizes = 2 * len(self.task.causes), PROFILE_SIZE, PROFILE_SIZE - 2
+        return np.repeat([CUE_WEIGHT, PROFILE_WEIGHT, PROFILE_WEIGHT / 2], sizes).astype(np.float32)
 
     def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:
         words = self.task.words
         self.state = fit_terms(inputs, self.task)
         scales = self._fit_others(inputs, labels)
         terms, characters = term_weights(inputs.tokens, self.state), _character_grams(words)
-        # The model-written deaths get a bias of their own, since their mix of causes means nothing.
-        written = np.arange(len(inputs))[:, None] >= len(inputs) - self.task.written
         others, spelling = self._others(inputs) * scales, terms[:, : len(words)] @ characters
-        blocks = [terms, others, spelling, written.astype(np.float32)]
+        # The model-written deaths' ages, sexes and mix of causes mean nothing. So they get columns
+        # of their own for these, which scoring does not use.
+        written = np.arange(len(inputs)) >= len(inputs) - self.task.written
+        bias_and_profile = np.column_stack([np.full(len(inputs), WRITTEN_WEIGHT), inputs.profile])
+        of_written = (written[:, None] * bias_and_profile).astype(np.float32)
+        others[written, 2 * len(self.task.causes) :] = 0
+        blocks = [terms, others, spelling, of_written]
         features = sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
         fitted, bias = fit_ridge(features, labels, len(self.task.causes), PENALTY)
         ends = np.cumsum([block.shape[1] for block in blocks[:-1]])
