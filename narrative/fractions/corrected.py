@@ -142,8 +142,7 @@ class CorrectedPart(Part):
     def _counted(self, members: list[Ints], random: np.random.Generator) -> Iterator[GroupCount]:
         factors = random.permuted(self._error_quantiles, axis=0)
         uncertain = [rows[~self.known[rows]] for rows in members]
-        noise = self.correction.model_noise
-        mixes = group_mixes(self._probabilities, self.evidence, uncertain, noise)
+        mixes = group_mixes(self._probabilities, self.evidence, uncertain, self.correction)
         for rows, mix in zip(members, mixes, strict=True):
             yield self._count_group(rows, mix, factors, random)
 
@@ -179,6 +178,9 @@ class CorrectedPart(Part):
         variances = (expected - weights @ probabilities**2).clip(0)
         if not self._by_likelihood:
             variances = np.maximum(variances, LEAST_LUCK * expected * (1 - shares))
+        if mix.new_site:
+            error = self._site_error.of(shares, self.evidence, self._trained_mix)
+            variances += UNSHARED_ERROR * error.variances * weights.sum() ** 2
         if mix.pull < 1:  # a mix of the group's own has an error of its own
             error = self._error_among(probabilities, rows)
             variances += (1 - mix.pull) * error.variances * weights.sum() ** 2

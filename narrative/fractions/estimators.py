@@ -43,6 +43,9 @@ class Correction:
     # The `distance` that the model's own error gives a mean of probabilities. None for an
     # estimator that makes no allowance for it, and then none for the mix of a group either.
     model_noise: float | None = None
+    site_noise: float = (
+        0.0  # more of it, for a group that is like a new site where the whole is not
+    )
 
     def apply(self, evidence: Evidence) -> Floats:
         """Deaths by the sub-model's causes."""
@@ -57,7 +60,7 @@ class Correction:
 
     def freed(self, evidence: Evidence) -> "Correction":
         """The same, with the mix held by no more than half a death of each cause."""
-        training_mix, read = evidence.trained.training_mix, evidence.read
+        training_mix, read = evidence.training_mix, evidence.read
         deaths = effective_deaths(evidence.keys[read], evidence.weights[read])
         pull = min(self.pull, len(training_mix) / (len(training_mix) + 2 * deaths))
         mix = fit_mix(evidence.probabilities[read], evidence.weights[read], training_mix, pull)
@@ -101,7 +104,7 @@ class PriorShift(Estimator):
     summary = "expectation-maximisation for a new mix of causes"
 
     def fit(self, evidence: Evidence) -> Correction:
-        training_mix, read = evidence.trained.training_mix, evidence.read
+        training_mix, read = evidence.training_mix, evidence.read
         probabilities, weights = evidence.probabilities[read], evidence.weights[read]
         mix = fit_mix(probabilities, weights, training_mix, 0, _PLAIN_EM_ROUNDS)
         return Correction(np.maximum(mix, _LEAST_PROBABILITY) / training_mix, pull=0)
@@ -131,11 +134,11 @@ class Adaptive(Estimator):
     summary = "the adaptive estimator"
 
     def fit(self, evidence: Evidence) -> Correction:
-        training_mix, rows = evidence.trained.training_mix, np.flatnonzero(evidence.read)
-        witnesses = None
+        training_mix, rows = evidence.training_mix, np.flatnonzero(evidence.read)
+        witnesses, site_noise = None, self.site_noise
         model_noise = (len(training_mix) - 1) * evidence.stray / evidence.trained.counts.sum()
         if evidence.new_site:
-            witnesses, model_noise = self.witnesses, model_noise + self.site_noise
+            witnesses, model_noise, site_noise = self.witnesses, model_noise + site_noise, 0.0
         pieces = batches(rows, _DEATHS_AT_ONCE)
         probabilities = np.vstack([_witnessed(evidence, witnesses, piece) for piece in pieces])
         weights = evidence.weights[rows]
@@ -143,7 +146,9 @@ class Adaptive(Estimator):
         noise = sampling_distance(probabilities, weights, training_mix, deaths) + model_noise
         pull = pull_toward(training_mix, mean_of(probabilities, weights), noise)
         mix = fit_mix(probabilities, weights, training_mix, pull)
-        return Correction(mix / training_mix, witnesses, pull=pull, model_noise=model_noise)
+        return Correction(
+            mix / training_mix, witnesses, pull=pull, model_noise=model_noise, site_noise=site_noise
+        )
 
 
 ESTIMATORS: dict[str, Estimator] = {

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from pandas.util import hash_array
@@ -11,11 +12,18 @@ from narrative.features.inputs import Inputs
 from narrative.fractions.drift import FeatureSample, is_new_site
 from narrative.learners.base import Learner
 from narrative.learners.contracts import NO_INFORMATION, UNKNOWN_WORDS, Scores
-from narrative.model.reference import cue_scores, discriminant_scores, features, sources
+from narrative.model.reference import (
+    ANSWERS,
+    WORDS,
+    cue_scores,
+    discriminant_scores,
+    features,
+    sources,
+)
 from narrative.model.stacked import StackedSubModel
 from narrative.model.submodel import SubModel
 from narrative.model.who import WhoSubModel
-from narrative.runtime.arrays import Flags, Floats, Ints, Strings
+from narrative.runtime.arrays import Flags, Floats, Ints, Strings, normalise
 
 # Different deaths often share this few words and answers of yes, so those do not mark a copy.
 TERSE = 6
@@ -106,8 +114,10 @@ class Evidence:
 
     def take(self, rows: Ints) -> "Evidence":
         arrays = {name: getattr(self, name)[rows] for name in _PER_DEATH}
-        sample = self.sample.take(np.isin(self.sample.keys, arrays["keys"]))
-        return replace(self, sample=sample, **arrays)
+        return replace(self, sample=self.sample_of(rows), **arrays)
+
+    def sample_of(self, rows: Ints) -> FeatureSample:
+        return self.sample.take(np.isin(self.sample.keys, self.keys[rows]))
 
     def on_own_causes(self, probabilities: Floats, rows: Ints) -> Floats:
         """Probabilities of the trained causes for these rows, moved onto the sub-model's causes."""
@@ -120,11 +130,27 @@ class Evidence:
         return trained_part(self.submodel)
 
     @cached_property
+    def training_mix(self) -> Floats:
+        """That of the training deaths which had the same source to read as these.
+
+        Some causes leave blank narratives more often, and that is no sign of a new mix.
+        """
+        if not self.trained.reference:
+            return self.trained.training_mix
+        counts = self.trained.reference["counts"].astype(float)
+        answered = self.has_source[self.read, ANSWERS].mean()
+        of_answers, of_words = normalise(np.maximum(counts[[ANSWERS, WORDS]], 1))
+        return answered * of_answers + (1 - answered) * of_words
+
+    @cached_property
     def new_site(self) -> bool:
-        trained = self.trained
-        return not trained.reference or is_new_site(
-            trained.reference, self.sample, trained.training_mix
-        )
+        return self.is_new_site(self.sample)
+
+    def is_new_site(self, sample: FeatureSample) -> bool:
+        reference = self.trained.reference
+        if not reference or not len(sample.keys):
+            return True
+        return is_new_site(reference, sample, self.training_mix)
 
 
 _PER_DEATH = [
@@ -146,7 +172,7 @@ class EvidenceCollector:
     def joined(self) -> Evidence:
         """All that was added. The collector is left empty, to free its memory."""
         chunks, self._chunks = self._chunks, []
-        arrays = {
+        arrays: dict[str, Any] = {
             name: np.concatenate([getattr(chunk, name) for chunk in chunks]) for name in _PER_DEATH
         }
         return replace(chunks[0], sample=self._sample[0], **arrays)

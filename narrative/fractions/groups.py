@@ -6,13 +6,20 @@ the whole's deaths were for the training mix. The groups still add up to the who
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from narrative.fractions.estimators import Correction
 from narrative.fractions.evidence import Evidence, effective_deaths
-from narrative.fractions.prior_shift import fit_mix, mean_of, pull_toward, sampling_distance
+from narrative.fractions.prior_shift import (
+    distance,
+    fit_mix,
+    mean_of,
+    pull_toward,
+    sampling_distance,
+)
 from narrative.fractions.unread import CELLS, cells_of, sums_by
 from narrative.runtime.arrays import Floats, Ints, normalise
 
@@ -32,6 +39,7 @@ class GroupMix:
     of_read: Floats
     of_unread: Floats
     pull: float  # one where the group is taken to be like the whole
+    new_site: bool = False  # its deaths are reported in a way of their own, and the whole's are not
 
 
 class Block(NamedTuple):
@@ -51,16 +59,17 @@ class Block(NamedTuple):
 
 
 def group_mixes(
-    probabilities: Floats, evidence: Evidence, members: Sequence[Ints], model_noise: float | None
+    probabilities: Floats, evidence: Evidence, members: Sequence[Ints], correction: Correction
 ) -> list[GroupMix]:
-    """`members` are each group's rows. See `Correction` for `model_noise`."""
+    """`members` are each group's rows."""
     ones = np.ones(probabilities.shape[1])
     alike = GroupMix(ones, ones, pull=1.0)
     if len(members) == 1:
         return [alike]
     read = [rows[evidence.read[rows]] for rows in members]
     cells, every = cells_of(evidence), np.concatenate(read)
-    weights = np.bincount(every, evidence.weights[every], len(evidence))
+    weights = np.zeros(len(evidence))
+    weights[every] = evidence.weights[every]
     cell_mixes = normalise(sums_by(cells, CELLS, weights, probabilities))
     mixes = []
     for rows in read:
@@ -68,24 +77,29 @@ def group_mixes(
             mixes.append(alike)
             continue
         expected = normalise(np.bincount(cells[rows], weights[rows], CELLS) @ cell_mixes + _TRACE)
-        deaths = effective_deaths(evidence.keys[rows], weights[rows])
-        mixes.append(_own_mix(probabilities[rows], weights[rows], deaths, expected, model_noise))
+        mixes.append(_own_mix(probabilities[rows], evidence, rows, expected, correction))
     return _adding_up(mixes, probabilities, evidence, members)
 
 
 def _own_mix(
-    group: Floats, weights: Floats, deaths: float, expected: Floats, model_noise: float | None
+    group: Floats, evidence: Evidence, rows: Ints, expected: Floats, correction: Correction
 ) -> GroupMix:
-    observed = mean_of(group, weights)
+    """`group` has the probabilities of `rows`."""
+    weights = evidence.weights[rows]
+    observed, deaths = mean_of(group, weights), effective_deaths(evidence.keys[rows], weights)
     chance = CHANCE_MARGIN * max(sampling_distance(group, weights, expected, deaths), 1 / deaths)
-    pull, ratios = 1.0, np.ones(len(expected))
-    if model_noise is not None:
-        pull = pull_toward(expected, observed, chance + model_noise)
+    pull, ratios, apart = 1.0, np.ones(len(expected)), False
+    if correction.model_noise is not None:
+        noise = chance + correction.model_noise
+        # Sites that were pooled in training still differ from one another in how they report.
+        if correction.site_noise and distance(observed, expected) > noise:
+            apart = evidence.is_new_site(evidence.sample_of(rows))
+        pull = pull_toward(expected, observed, noise + correction.site_noise if apart else noise)
         ratios = fit_mix(group, weights, expected, pull) / expected
     # The unread deaths share the read ones' error, so only chance holds them back.
     held = pull_toward(expected, observed, chance)
     corrected = mean_of(reweighed(group, ratios), weights)
-    return GroupMix(ratios, held + (1 - held) * corrected / expected, pull)
+    return GroupMix(ratios, held + (1 - held) * corrected / expected, pull, apart)
 
 
 def _adding_up(
@@ -102,7 +116,10 @@ def _adding_up(
     blocks = read + unread if with_unread else read
     common = rake(blocks, normalise(np.sum([block.deaths() for block in blocks], axis=0)))
     of_all = common if with_unread else 1
-    return [GroupMix(mix.of_read * common, mix.of_unread * of_all, mix.pull) for mix in mixes]
+    return [
+        replace(mix, of_read=mix.of_read * common, of_unread=mix.of_unread * of_all)
+        for mix in mixes
+    ]
 
 
 def reweighed(probabilities: Floats, ratios: Floats) -> Floats:

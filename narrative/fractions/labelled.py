@@ -75,7 +75,7 @@ def _weights(
     A death that is in the population goes where it went there, and any other by its age. Without
     an age it goes by its cause.
     """
-    weights = {module: np.zeros(len(sample)) for module in parts}
+    weights: dict[str, Floats] = {module: np.zeros(len(sample)) for module in parts}
     for routed in model.by_submodel(sample):
         if routed.module in parts:
             weights[routed.module][routed.rows] = routed.shares
@@ -97,7 +97,7 @@ def _shares_by_cause(parts: Mapping[str, CorrectedPart], causes: Strings) -> Flo
     The sample may come from some age groups only, so its own mix of parts is estimated first.
     """
     sizes = normalise(np.array([part.weights.sum() for part in parts.values()]))
-    chances = np.zeros((len(causes), len(parts)))
+    chances: Floats = np.zeros((len(causes), len(parts)))
     for column, part in enumerate(parts.values()):
         fractions = dict(zip(part.causes, part.fractions + 1e-3, strict=True))
         chances[:, column] = [sizes[column] * fractions.get(cause, 0) for cause in causes]

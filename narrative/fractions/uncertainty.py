@@ -66,7 +66,7 @@ class SiteError:
         """`observed` is the estimated mix of the trained causes."""
         trained = evidence.trained
         deaths = effective_deaths(evidence.keys[evidence.read], evidence.weights[evidence.read])
-        apart = distance(observed, trained.training_mix) + (len(observed) - 1) / deaths
+        apart = distance(observed, evidence.training_mix) + (len(observed) - 1) / deaths
         apart = min(apart, self.most_distance)
         scarce = min(float(np.mean(1 / np.maximum(trained.counts, 1))), self.most_scarce)
         spread = self.scale * (self.base + self.shift * apart + self.scarcity * scarce)

@@ -5,10 +5,13 @@ import pytest
 from pytest import approx
 
 import narrative
+from narrative.fractions.corrected import CorrectedPart
 from narrative.fractions.estimators import ESTIMATORS
+from narrative.fractions.evidence import NETWORK_STRAY
 from narrative.fractions.population import read_population
 from narrative.fractions.prior_shift import fit_mix, pull_toward
 from narrative.records.records import Records
+from narrative.runtime.arrays import normalise
 from narrative.runtime.errors import InputError
 from tests.fractions.populations import (
     OTHER,
@@ -72,6 +75,18 @@ def test_a_new_site_is_not_taken_for_a_new_mix():
     assert part_of(deaths).evidence.new_site
     misled = error(table(deaths, estimator="em")["fraction"], deaths)
     assert error(table(deaths)["fraction"], deaths) < 0.7 * misled
+
+
+def test_a_networks_own_bias_is_not_taken_for_a_new_mix():
+    deaths = population(3000, TRAINING, 8)
+    evidence = part_of(deaths).evidence
+    biased = normalise(evidence.probabilities * np.float32([1.1, 0.9, 1.1, 0.9]))
+    evidence = replace(evidence, probabilities=biased, stray=NETWORK_STRAY)
+    adaptive, em = (
+        error(CorrectedPart(np.arange(3000), evidence, ESTIMATORS[name]).fractions, deaths)
+        for name in ("adaptive", "em")
+    )
+    assert adaptive < em / 3
 
 
 def test_a_few_deaths_cannot_show_that_their_site_is_known():

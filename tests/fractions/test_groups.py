@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 import narrative
+from narrative.ensemble.training import fit_model
 from narrative.fractions.population import read_population
 from narrative.records.records import Records
 from tests.fractions.populations import (
@@ -20,6 +21,7 @@ from tests.fractions.populations import (
     table,
     weak_model,
 )
+from tests.synthetic import TINY
 
 
 def by_site(deaths, **options):
@@ -62,6 +64,18 @@ def test_groups_that_differ_get_their_own_mixes_and_add_up_to_the_whole():
         assert errors[0] < errors[1] / 3
     added = (found["north"]["fraction"] + found["south"]["fraction"])[CAUSES] / 2
     assert added.to_numpy() == approx(table(deaths)["fraction"], abs=1e-4)
+
+
+def test_training_sites_habits_are_not_taken_for_mixes_of_their_own():
+    def pooled(seed):
+        sites = [population(1500, TRAINING, seed + n, habit) for n, habit in enumerate((0, 0.3))]
+        return in_sites(Records.concat(sites), np.repeat(["north", "south"], 1500))
+
+    model, deaths = fit_model(pooled(1), "linear", TINY), pooled(3)
+    found = read_population(model, [deaths])
+    assert not found.parts["all"].evidence.new_site
+    means = found.probabilities().reshape(2, 1500, -1).mean(axis=1)
+    assert found.tally(np.arange(3000) // 1500).deaths / 1500 == approx(means, abs=1e-4)
 
 
 def test_unread_deaths_follow_their_own_group():
