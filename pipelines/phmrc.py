@@ -12,6 +12,7 @@ import numpy as np
 from narrative.ensemble.training import fit_model
 from narrative.learners.settings import Settings
 from narrative.model.card import markdown_table
+from narrative.model.loading import load
 from narrative.model.model import Model
 from narrative.records.reader import read
 from narrative.records.records import MODULES, Records
@@ -55,9 +56,13 @@ class Trial:
 
     def fit(self, settings: Settings, variant: str, train: Records | None = None) -> Model:
         """Runs of one variant must differ only in their learners, since they share their fits."""
-        work = self.work / variant
-        work.mkdir(parents=True, exist_ok=True)
-        return fit_model(train or self.train, "ensemble", settings, work=work)
+        train, work = train or self.train, self.work / variant
+        sources = "with-answers" if train.answered().any() else "narratives"
+        folder = work / f"{sources}-{'+'.join(settings.learners)}"
+        if not folder.exists():
+            work.mkdir(parents=True, exist_ok=True)
+            fit_model(train, "ensemble", settings, work=work).save(folder)
+        return load(folder)
 
 
 @dataclass(frozen=True)
