@@ -18,7 +18,7 @@ from narrative.records.sources import Source
 from narrative.runtime.arrays import Strings
 from narrative.runtime.errors import InputError
 from narrative.text.background import Background
-from narrative.text.information import says_nothing
+from narrative.text.information import survey
 
 if TYPE_CHECKING:
     from narrative.model.model import Model
@@ -73,6 +73,8 @@ class DataCheck:
     silent: int  # with neither an informative narrative nor an answer
     blank: int
     filler: int
+    unreadable: int  # narratives in a language that has no glossary
+    unread_words: list[str]  # the commonest that are in no dictionary or glossary
     duplicate_narratives: int  # rows that share an informative narrative with another
     labelled: int
     causes: int
@@ -97,10 +99,8 @@ def check(data: Source, model: "Model | None" = None, **reading: Any) -> DataChe
     with closing(SeenRecords()) as seen:
         records = records.take(~seen.mark(records).repeated)
         reused_ids = seen.reused_ids()
-    blank, empty = (
-        records.narratives == "",
-        says_nothing(records.narratives, Background.of(records)),
-    )
+    wording = survey(records.narratives.tolist(), Background.of(records))
+    blank, empty = records.narratives == "", wording.says_nothing
     texts = pd.Series(records.narratives[~empty], dtype=object).str.casefold()
     labelled, modules = records.causes != "", records.known_modules()
     without_module = np.where(records.infants, "infant", "unknown")
@@ -118,6 +118,8 @@ def check(data: Source, model: "Model | None" = None, **reading: Any) -> DataChe
         silent=int((empty & ~records.answered()).sum()),
         blank=int(blank.sum()),
         filler=int((empty & ~blank).sum()),
+        unreadable=int(wording.unreadable.sum()),
+        unread_words=_shown(wording.unread_words),
         duplicate_narratives=int(texts.duplicated(keep=False).sum()),
         labelled=int(labelled.sum()),
         causes=len(set(records.causes[labelled])),
@@ -125,6 +127,10 @@ def check(data: Source, model: "Model | None" = None, **reading: Any) -> DataChe
         answers_like_label=_answers_like_label(records.take(labelled)),
         model=None if model is None else _against(model, records),
     )
+
+
+def _shown(narratives_with: Counter[str]) -> list[str]:
+    return [word for word, count in narratives_with.most_common(30) if count >= SHOWN_FROM]
 
 
 def _rare_causes(records: Records) -> dict[str, int]:
@@ -217,7 +223,7 @@ def _against(model: "Model", records: Records) -> ModelCheck:
     return ModelCheck(
         unknown_share=min(unknown.total() / max(words, 1), 1),
         unknown_words=len(unknown),
-        common_unknown=[word for word, count in holders.most_common(30) if count >= SHOWN_FROM],
+        common_unknown=_shown(holders),
         unknown_causes=sorted(set(records.causes) - {"", *model.causes}),
         problems=problems,
     )

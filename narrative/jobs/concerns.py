@@ -97,6 +97,12 @@ def _about_deaths(found: DataCheck) -> Iterator[Concern]:
     if found.answered:  # otherwise these are the silent ones
         yield from counted("note", "blank", "With a blank narrative", found.blank)
         yield from counted("note", "filler", "With a narrative that says nothing", found.filler)
+    glossary = f"Give its words and their English with {option('glossary')}."
+    yield from gap("unreadable", "In a language that cannot be read", found.unreadable, glossary)
+    if found.unread_words and not found.model:  # a model lists the words that it does not know
+        text = f"The commonest unread words: {listing(found.unread_words, 30)}."
+        advice = f"Give the English of those that matter with {option('glossary')}."
+        yield Concern("note", "unread_words", text, advice=advice)
     yield from gap("same_narrative", "With another's narrative", found.duplicate_narratives)
 
 
@@ -125,7 +131,7 @@ def _about_model(model: ModelCheck) -> Iterator[Concern]:
         if model.common_unknown:
             text += f" The commonest: {listing(model.common_unknown, 30)}."
         many = model.unknown_share >= _MANY_UNKNOWN_WORDS
-        advice = "Put local terms in a glossary, each with its English." if many else ""
+        advice = f"Give the English of local terms with {option('glossary')}." if many else ""
         yield Concern("warning" if many else "note", "unknown_words", text, advice=advice)
 
 

@@ -36,7 +36,7 @@ def with_strays(
     templates = templates or stray_templates()
     random, changed = np.random.default_rng(seed), narratives.copy()
     for row in np.flatnonzero((random.random(len(narratives)) < share) & (narratives != "")):
-        stray = _fill(templates[random.integers(len(templates))], sexes[row], random)
+        stray = _fill(templates[int(random.integers(len(templates)))], sexes[row], random)
         sentences = _SENTENCE_START.split(narratives[row].strip())
         sentences.insert(random.integers(len(sentences) + 1), stray)
         changed[row] = " ".join(sentences)

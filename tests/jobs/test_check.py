@@ -34,6 +34,7 @@ def test_findings(table, model):
     (file,) = found.files
     assert file.ignored == ["phone", "chapter", "icd10"]
     assert (file.identifiers, file.like_label) == (["phone"], ["chapter", "icd10"])
+    assert (found.unreadable, found.unread_words) == (0, ["kamchape"])
     assert "kamchape" in found.model.common_unknown
     assert found.model.unknown_causes == ["Rabies"]
 

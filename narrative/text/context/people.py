@@ -127,9 +127,9 @@ def _scope_ends(layout: Layout, others: Mentions, subjects: Mentions) -> Ints:
     following = np.where(same, persons.next(following + 1), following)
     named = Places(np.sort(subjects.starts), len(layout)).next(others.verbs + 2)
     # "Her cough" is the deceased's again.
-    owned = layout.places(Kind.THEIRS)
-    owned = owned.where(layout.is_a(owned.at + 1, Kind.SYMPTOM | Kind.ILL)).next(others.verbs)
-    following = np.minimum.reduce([following, named, owned])
+    owners = layout.places(Kind.THEIRS)
+    owners = owners.where(layout.is_a(owners.at + 1, Kind.SYMPTOM | Kind.ILL))
+    following = np.minimum(following, np.minimum(named, owners.next(others.verbs)))
 
     # With no new subject, the main clause after "when ..." or an aside starts at the comma.
     starts, _ = layout.around(others.at, EPISODE | Kind.COMMA)
