@@ -140,7 +140,8 @@ def _queue(model: Model, records: Records, design: Design) -> tuple[Ints, list[s
     certainty, conflict = np.zeros(len(records)), np.zeros(len(records), dtype=bool)
     for row, verdict in enumerate(verdicts(model, records)):
         certainty[row], conflict[row] = verdict.certainty, verdict.conflict
-    empty = says_nothing(records.narratives, Background.of(records)) & ~records.answered()
+    silent = says_nothing(records.narratives.tolist(), Background.of(records))
+    empty = silent & ~records.answered()
     rows, sampled = draw_queue(certainty, conflict, empty, size, sample, design.seed)
     return rows, np.select([sampled, conflict[rows]], ["random", "conflict"], "uncertain").tolist()
 

@@ -49,6 +49,7 @@ def death_view(store: Store, person: Person, death_id: int) -> dict[str, Any]:
         assignment = assignment_of(session, person, death_id)
         death = assignment.death
         coded = Coded.by(person, death)
+        offered = causes_for(session, study, death)
         explanation = Explanation.model_validate(death.explanation)
         deceased = explanation.model_dump(include=_NOT_FROM_THE_MODEL)
         deceased |= {"module": death.record["module"], "infant": death.record["age"] == UNDER_ONE}
@@ -56,7 +57,7 @@ def death_view(store: Store, person: Person, death_id: int) -> dict[str, Any]:
             "number": death.id,
             "deceased": deceased,
             "interview": stored_interview(death, study),
-            "offered": causes_for(session, study, death),
+            "offered": offered,
             "earlier": decisions_by(person, death),
             "coded": coded,
             "choice": Choice.of(coded.latest) if coded else Choice(),
@@ -64,7 +65,7 @@ def death_view(store: Store, person: Person, death_id: int) -> dict[str, Any]:
     if not assignment.model_shown:
         return view | {"explanation": None, "reason": None, "likeliest": []}
     ranked = [rank.cause for rank in explanation.top] if explanation.coded else []
-    likeliest = [cause for cause in ranked if cause in view["offered"]]
+    likeliest = [cause for cause in ranked if cause in offered]
     return view | {"explanation": explanation, "reason": death.reason, "likeliest": likeliest}
 
 

@@ -10,6 +10,7 @@ from narrative.ensemble.training import fit_model
 from narrative.explain.explanation import Explanation
 from narrative.explain.verdicts import verdicts
 from narrative.features.findings import findings_of
+from narrative.model.loading import load
 from narrative.records.reader import from_rows, read
 from narrative.records.records import Records
 from narrative.records.repeats import without_repeats
@@ -65,16 +66,16 @@ def test_the_queue_holds_a_sample_and_the_hardest_with_their_explanations(create
         queue = session.scalars(select(Death).order_by(Death.position)).all()
         shown = [Explanation.model_validate(death.explanation) for death in queue]
     assert (len(queue), sum(death.sampled for death in queue)) == (15, 3)
-    assert [each.cause for each in shown] == predicted["cause"][[e.id for e in shown]].tolist()
+    assert [page.cause for page in shown] == predicted["cause"][[e.id for e in shown]].tolist()
     assert all(
-        each.words and each.id == records.ids[d.id - 1]
-        for d, each in zip(queue, shown, strict=True)
+        page.words and page.id == records.ids[d.id - 1]
+        for d, page in zip(queue, shown, strict=True)
     )
     hard = [
         (not e.conflict, e.certainty) for d, e in zip(queue, shown, strict=True) if not d.sampled
     ]
     assert hard == sorted(hard) and not hard[0][0]
-    assert hard[-1][1] <= predicted["prob_1"].drop([each.id for each in shown]).min() + 1e-5
+    assert hard[-1][1] <= predicted["prob_1"].drop([page.id for page in shown]).min() + 1e-5
     assert store.study.causes[queue[0].cause_list]["Stroke"] == "I64"
 
 
@@ -281,3 +282,22 @@ def test_stated_causes_reach_the_physician_and_no_model(create, unweighed, who_e
     features = {*back.answers, *back.quantities, *back.choices}
     assert "Id10125" in features and not features & {"Id10436", "Id10464"}
     assert "Id10125" not in read(table, hce=False).answers
+
+
+@pytest.mark.parametrize("name", ["who", "phmrc"])
+def test_a_built_in_model_offers_each_age_its_causes(unweighed, tmp_path, name):
+    story = "Had fever and a stiff neck, then fits, and died in the hospital."
+    records = from_rows([{"narrative": story, "age": age} for age in ("40", "under 1", "3 days")])
+    with Store(tmp_path / "study.db") as store:
+        tokens = create_study(store, load(name), records, Design(coders=1, sample=0), ["A"])
+        reviewer = people.identify(store, tokens["A"])
+        code(store, reviewer, *["Undetermined"] * 3)
+        adult, infant, newborn = (death_view(store, reviewer, number) for number in (1, 2, 3))
+        assert "under one year" in sign_in(store, token=tokens["A"]).get("/deaths/2").text
+    for view in (adult, infant, newborn):
+        assert view["likeliest"] == [rank.cause for rank in view["explanation"].top]
+    offered = [
+        [cause in view["offered"] for view in (adult, infant, newborn)]
+        for cause in ("Obstetric haemorrhage", "Sickle cell with crisis", "Birth asphyxia")
+    ]
+    assert offered == [[True, False, False], [True, True, False], [False, True, True]]

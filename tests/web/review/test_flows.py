@@ -70,7 +70,8 @@ def store(tmp_path, design):
 @pytest.fixture
 def url(store):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(create_app(store), log_level="warning", ws="none"))
+        config = uvicorn.Config(create_app(store), log_level="warning", ws="none", lifespan="off")
+        server = uvicorn.Server(config)
         thread = Thread(target=server.run, args=([listener],))
         thread.start()
         yield f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -138,6 +139,12 @@ def test_the_list_is_long_and_the_form_is_within_reach(page, screen):
 def test_typing_a_cause_anywhere_chooses_that_cause_and_saves_nothing(page, store):
     page.keyboard.type("malaria\n")
     expect(page.locator("#chosen")).to_have_text("Chosen: Malaria")
+    page.keyboard.type("cancer\n")
+    expect(page.get_by_text("Several causes match")).to_be_visible()
+    expect(page.locator("#chosen")).to_have_text("Nothing chosen yet")
+    for _ in range(2):
+        page.keyboard.press("ArrowDown")
+    expect(page.locator("#chosen")).to_have_text("Chosen: Digestive neoplasms")
     page.keyboard.type("zzz\n")
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("Nothing was saved")

@@ -42,8 +42,8 @@ def test_every_who_cause_is_found_by_its_name_after_the_models_own(list_name, mo
     offered = offer(list_name, module)
     findable = {name for entry in offered.values() for name in entry.synonyms}
     assert set(WHO.of_module(module).names) <= findable
-    own = cause_list(list_name).of_module(module).names
-    assert list(offered)[: len(own)] == sorted(own, key=str.casefold)
+    models = cause_list(list_name).of_module(module).names
+    assert list(offered)[: len(models)] == sorted(models, key=str.casefold)
 
 
 @pytest.mark.parametrize("list_name", ["phmrc", "interva4", "interva5"])

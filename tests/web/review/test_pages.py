@@ -68,7 +68,7 @@ def test_a_blind_page_is_the_same_whatever_the_model_thinks(tmp_path, designs):
             refused = submit(client, page, then="model")
             assert refused.status_code == 422
             submit(client, page, cause="Pneumonia", then="next")
-            seen.append([without_token(each) for each in (page, refused, client.get("/deaths/1"))])
+            seen.append([without_token(sent) for sent in (page, refused, client.get("/deaths/1"))])
             shown = submit(client, client.get("/deaths/1"), cause="Pneumonia", then="model")
             assert f"Accept {cause}" in shown.text and "<mark" in shown.text
             assert len(history(store)) == 1
@@ -97,9 +97,9 @@ def test_one_reviewers_link_cannot_read_or_change_anothers_work(study):
     ann, bob = sign_in(store, "A"), sign_in(store, "B")
     page = ann.get("/next")
     submit(ann, page, cause="Drowning")
-    own = form(bob.get("/next"), cause="Stroke")
+    bobs = form(bob.get("/next"), cause="Stroke")
     assert bob.get("/deaths/1").status_code == 404
-    assert bob.post("/deaths/1", data=own).status_code == 404
+    assert bob.post("/deaths/1", data=bobs).status_code == 404
     assert submit(bob, page, cause="Stroke").status_code == 403
     assert not re.search("Drowning|VA-001|kappa", bob.get("/?saved=1").text)
     assert history(store)[["reviewer", "cause"]].to_numpy().tolist() == [["A", "Drowning"]]

@@ -38,7 +38,7 @@ def test_the_summary_of_a_study(study):
     decide(store, ann, 2, Choice("Drowning", rating=5), seen=1)
     summary = summarise(store)
     assert list(summary.progress.values()) == [2, 1, 1, 1]
-    assert [(each.name, each.coded) for each in summary.reviewers] == [("A", 4), ("B", 3)]
+    assert [(one.name, one.coded) for one in summary.reviewers] == [("A", 4), ("B", 3)]
     physicians, with_model, blind, sample = summary.agreement.values()
     assert physicians == Agreement(3, pytest.approx(2 / 3), pytest.approx(0.5))
     assert (with_model.deaths, with_model.share, blind.deaths, sample.deaths) == (2, 0.5, 1, 1)

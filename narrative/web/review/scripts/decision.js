@@ -7,6 +7,7 @@ const form = document.getElementById("decision");
 const search = document.getElementById("search");
 const list = document.getElementById("causes");
 const noMatch = document.getElementById("no-match");
+const severalMatch = document.getElementById("several-match");
 const problem = document.getElementById("problem");
 const confirmation = document.getElementById("confirmation");
 
@@ -56,12 +57,16 @@ function pick(radio) {
 
 // The search
 
-function showMatches() {
-  const query = search.value.trim();
-  const matches = causes
-    .map((cause) => ({ ...cause, found: query ? match(query, cause) : null }))
+function bestFirst(query) {
+  return causes
+    .map((cause) => ({ ...cause, found: match(query, cause) }))
     .filter(({ found }) => found)
     .sort((one, other) => one.found.rank - other.found.rank);
+}
+
+function showMatches() {
+  const query = search.value.trim();
+  const matches = bestFirst(query);
   for (const { row } of causes) row.querySelector(".through").textContent = "";
   for (const { row, found } of matches) row.querySelector(".through").textContent = found.through;
   for (const row of wholeList) row.hidden = Boolean(query);
@@ -82,9 +87,11 @@ search.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey) return;
   // Enter must not save here: the cause typed is not yet the cause chosen.
   event.preventDefault();
-  const first = list.querySelector(".option:not([hidden]) input");
-  if (first && search.value.trim()) pick(first);
-  else if (first && event.key === "ArrowDown") first.focus();
+  const [best, second] = bestFirst(search.value.trim());
+  const tied = Boolean(second) && second.found.rank === best.found.rank;
+  severalMatch.hidden = !tied || event.key === "ArrowDown";
+  if (best && severalMatch.hidden) pick(best.radio);
+  else if (event.key === "ArrowDown") list.querySelector(".option:not([hidden]) input")?.focus();
 });
 
 // Keys. No bare letter is a shortcut, since it may be the start of a cause's name.
@@ -126,6 +133,7 @@ document.addEventListener("keydown", (event) => {
 // Saving
 
 form.addEventListener("input", () => {
+  severalMatch.hidden = true;
   if (!confirmation || confirmation.hidden) problem.hidden = true;
   noteChoice();
 });
