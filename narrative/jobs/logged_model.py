@@ -6,6 +6,7 @@ from importlib.metadata import requires, version
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from narrative.model.model import Model
 from narrative.runtime.tracking import Run, import_mlflow
@@ -33,15 +34,22 @@ def log_model(run: Run, model: Model, folder: Path) -> None:
             artifacts={"model": str(shutil.copytree(folder, scratch / "model"))},
             code_paths=[str(_copy_code(scratch / "narrative"))],
             pip_requirements=_requirements(model),
+            signature=_signature(),
         )
         description = mlflow.models.Model.load(saved)
-        columns = [mlflow.types.ColSpec(*pair) for pair in _OUTPUTS]
-        description.signature.outputs = mlflow.types.Schema(columns)
         # MLflow notes where the script and the model came from, which can name the user.
         flavor = description.flavors["python_function"]
         flavor["model_code_path"], flavor["artifacts"]["model"]["uri"] = "served.py", "model"
         description.save(saved / "MLmodel")
         run.log_model(saved, "model")
+
+
+def _signature() -> Any:
+    """The outputs alone. MLflow drops unread every input column that a signature does not list,
+    and no list covers every export's answers and refusals of consent."""
+    mlflow = import_mlflow()
+    columns = [mlflow.types.ColSpec(*pair) for pair in _OUTPUTS]
+    return mlflow.models.ModelSignature(outputs=mlflow.types.Schema(columns))
 
 
 def _copy_code(copy: Path) -> Path:

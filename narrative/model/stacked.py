@@ -148,7 +148,9 @@ class StackedSubModel(SubModel):
         # The other learners cannot notice a change in this source, so they vote once.
         others = [name for name in team if name not in readers]
         settled, possible = ensemble.votes(self.with_inherited(death), others), self.possible(death)
-        voters = {name: ensemble.learners[name].predict_proba for name in readers}
+        voters: dict[str, Rescorer] = {
+            name: ensemble.learners[name].predict_proba for name in readers
+        }
         if source == "narrative" and len(readers) > 1:  # a lone reader's vote is never estimated
             voters = {name: ensemble.learners[name].near(death) for name in readers}
 

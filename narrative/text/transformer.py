@@ -14,7 +14,7 @@ from narrative.text.sequences import Sequences, length_batches
 
 BATCH_TOKENS = 2048
 GPU_BATCH_TOKENS = 16 * BATCH_TOKENS
-_FORMAT_1_USAGE = {"pooling": "mean", "prefix": "", "reads_all": False}
+_FORMAT_1_USAGE: dict[str, Any] = {"pooling": "mean", "prefix": "", "reads_all": False}
 
 
 class TextEncoder(nn.Module):
@@ -35,7 +35,7 @@ class TextEncoder(nn.Module):
         self.tokenizer = Tokenizer.from_str(arrays["tokenizer"].tobytes().decode())
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
-        self.usage: dict[str, Any] = _FORMAT_1_USAGE
+        self.usage = _FORMAT_1_USAGE
         if "usage" in arrays:
             self.usage = json.loads(arrays["usage"].tobytes())
         self.width: int = config.hidden_size
