@@ -13,7 +13,7 @@ from narrative.fractions.estimators import Correction, Estimator
 from narrative.fractions.evidence import Evidence
 from narrative.fractions.groups import Block, GroupMix, group_mixes, rake, reweighed
 from narrative.fractions.parts import Counts, GroupCount, Part
-from narrative.fractions.prior_shift import mean_of
+from narrative.fractions.prior_shift import mean_of, mean_squares
 from narrative.fractions.uncertainty import (
     DRAWS,
     ModelError,
@@ -71,13 +71,13 @@ class CorrectedPart(Part):
     @cached_property
     def error(self) -> ModelError:
         rows = np.flatnonzero(self.evidence.read)
-        probabilities = self._probabilities[rows]
-        error = self._error_among(probabilities, rows)
+        error = self._error_among(self._probabilities[rows], rows)
         if not self._by_likelihood:
             return error
         # The pull toward the training mix is a bias, as large as what it held back.
-        free = self.correction.freed(self.evidence).apply(self.evidence)[rows]
-        held_back = mean_of(free, self.weights[rows]) - mean_of(probabilities, self.weights[rows])
+        free = self.correction.freed(self.evidence).apply(self.evidence)
+        weights = np.where(self.evidence.read, self.weights, 0)
+        held_back = mean_of(free, weights) - mean_of(self._probabilities, weights)
         return replace(error, variances=error.variances + held_back**2)
 
     @cached_property
@@ -175,7 +175,7 @@ class CorrectedPart(Part):
         )
         shares = mean_of(probabilities, weights)
         expected = weights.sum() * shares
-        variances = (expected - weights @ probabilities**2).clip(0)
+        variances = (expected - weights.sum() * mean_squares(probabilities, weights)).clip(0)
         if not self._by_likelihood:
             variances = np.maximum(variances, LEAST_LUCK * expected * (1 - shares))
         if mix.new_site:

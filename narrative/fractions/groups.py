@@ -123,7 +123,11 @@ def _adding_up(
 
 
 def reweighed(probabilities: Floats, ratios: Floats) -> Floats:
-    return normalise(probabilities * ratios.astype(probabilities.dtype))
+    """The probabilities times the ratios, normalised, with no more than one new array."""
+    ratios = ratios.astype(probabilities.dtype)
+    result = probabilities * ratios
+    result /= (probabilities @ ratios)[:, None]
+    return result
 
 
 def rake(blocks: Sequence[Block], target: Floats) -> Floats:

@@ -14,6 +14,10 @@ def mean_of(probabilities: Floats, weights: Floats) -> Floats:
     return normalise((weights.astype(probabilities.dtype) @ probabilities).astype(float))
 
 
+def mean_squares(probabilities: Floats, weights: Floats) -> Floats:
+    return np.einsum("i,ic,ic->c", normalise(weights), probabilities, probabilities)
+
+
 def distance(mix: Floats, other: Floats) -> float:
     """4 Σ (√a - √b)²: like chi-squared for mixes that are close, but never above 8."""
     return float(4 * ((np.sqrt(mix) - np.sqrt(other)) ** 2).sum())
@@ -23,8 +27,7 @@ def sampling_distance(
     probabilities: Floats, weights: Floats, prior: Floats, deaths: float
 ) -> float:
     """The `distance` from `prior` that chance alone gives the mean of so many deaths."""
-    squares = np.einsum("i,ic,ic->c", normalise(weights), probabilities, probabilities)
-    return max(float((squares / prior).sum()) - 1, 0) / deaths
+    return max(float((mean_squares(probabilities, weights) / prior).sum()) - 1, 0) / deaths
 
 
 def pull_toward(prior: Floats, observed: Floats, noise: float) -> float:

@@ -28,6 +28,7 @@ from narrative.runtime.progress import progress
 log = logging.getLogger(__name__)
 
 RANDOM_SAMPLE = "random_sample"
+DEATHS_AT_ONCE = 1500  # fewer than `predict` takes, to leave memory for what is kept of each death
 Data = Records | str | Path
 
 
@@ -98,7 +99,8 @@ def streamed(
     """The deaths in chunks, without repeats, and with a progress bar."""
     total = len(data) if isinstance(data, Records) else count_rows(data, **reading)
     with progress(None, "Scoring", total) as bar:
-        for number, chunk in enumerate(drop_repeats(chunks_for(model, data, reading), watch)):
+        chunks = chunks_for(model, data, reading, DEATHS_AT_ONCE)
+        for number, chunk in enumerate(drop_repeats(chunks, watch)):
             if number == 0:
                 mention_unused_answers(model, chunk)
             yield chunk

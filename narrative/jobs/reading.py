@@ -39,10 +39,13 @@ def mention_unused_answers(model: "Model", records: Records) -> None:
 
 
 def chunks_for(
-    model: "Model", data: Records | str | Path, reading: Mapping[str, Any]
+    model: "Model", data: Records | str | Path, reading: Mapping[str, Any], most: int | None = None
 ) -> Iterator[Records]:
-    """The deaths in pieces worth sending to a worker, however small a folder's files are."""
-    size = SLOW_CHUNK if model.slow_per_death else CHUNK
+    """The deaths in pieces worth sending to a worker, however small a folder's files are.
+
+    `most` asks for smaller pieces, of about so many deaths.
+    """
+    size = min(SLOW_CHUNK if model.slow_per_death else CHUNK, most or CHUNK)
     if model.on_population:
         yield data if isinstance(data, Records) else read(data, **reading)
         return
