@@ -3,9 +3,9 @@ import sys
 import pytest
 
 from narrative.records.reader import read
-from pipelines.archives import write_archive
-from pipelines.benchmark_speed import verdict
-from pipelines.measuring import measure
+from pipelines.benchmarks.archives import write_archive
+from pipelines.benchmarks.measuring import measure
+from pipelines.benchmarks.speed import verdict
 
 
 def test_an_archive_has_distinct_new_narratives_of_the_real_length(deaths, tmp_path):

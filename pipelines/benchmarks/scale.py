@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from pipelines.archives import real_deaths, write_archive
-from pipelines.measuring import NARRATIVE, measure
+from pipelines.benchmarks.archives import real_deaths, write_archive
+from pipelines.benchmarks.measuring import NARRATIVE, measure
 
 
 @click.command()

@@ -18,7 +18,7 @@ import narrative
 from narrative.model.card import markdown_table
 from narrative.records.records import MODULES, Records
 from narrative.runtime.outputs import whole_file
-from pipelines.tariff_gap import PUBLISHED_BY_CAUSE, ccc_by_cause
+from pipelines.benchmarks.tariff_gap import PUBLISHED_BY_CAUSE, ccc_by_cause
 
 FILES = {
     "adult": "adult_indicators.csv",

@@ -1,6 +1,6 @@
 """Scoring and explaining with other models than the shipped one, by command and from Python.
 
-python -m pipelines.benchmark_models DATA_FOLDER
+python -m pipelines.benchmarks.models DATA_FOLDER
 """
 
 import argparse
@@ -14,8 +14,8 @@ import pandas as pd
 
 import narrative
 from narrative.records.records import Records
-from pipelines.archives import real_deaths, write_archive
-from pipelines.measuring import NARRATIVE, measure
+from pipelines.benchmarks.archives import real_deaths, write_archive
+from pipelines.benchmarks.measuring import NARRATIVE, measure
 from pipelines.phmrc import show
 
 TRAINING_DEATHS = 1500

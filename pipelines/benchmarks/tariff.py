@@ -12,7 +12,7 @@ from narrative.features.inputs import Inputs
 from narrative.learners.base import Task
 from narrative.learners.classic.tariff import Tariff
 from narrative.learners.settings import Settings
-from pipelines.measuring import NARRATIVE, measure
+from pipelines.benchmarks.measuring import NARRATIVE, measure
 
 R_SECONDS = 11  # Tariff 1.0.5 with its defaults, on one core; not timed by this script
 TRAINING_FROM = 200

@@ -1,6 +1,6 @@
 """Rows read and written per second of CPU time, on generated deaths.
 
-python pipelines/benchmark_reading.py [--rows N]
+python -m pipelines.benchmarks.reading [--rows N]
 """
 
 import argparse

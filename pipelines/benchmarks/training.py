@@ -1,6 +1,6 @@
 """Training speed on the adults' narratives: the default preset beside the paper's networks.
 
-python -m pipelines.benchmark_training PHMRC_FOLDER
+python -m pipelines.benchmarks.training PHMRC_FOLDER
 """
 
 import argparse
@@ -20,7 +20,7 @@ from narrative.learners.settings import load_settings
 from narrative.records.reader import read
 from narrative.text.vectors import word_vectors
 from narrative.text.vocabulary import Vocabulary
-from pipelines.measuring import NARRATIVE, measure
+from pipelines.benchmarks.measuring import NARRATIVE, measure
 from pipelines.phmrc import show
 
 NETWORKS = ("lstm", "cnn", "dense")

@@ -1,6 +1,6 @@
 """InterVA and InSilicoVA against the reference programs: agreement, speed and PHMRC accuracy.
 
-    OMP_NUM_THREADS=1 python -m pipelines.benchmark_expert REFERENCE [--phmrc FOLDER]
+    OMP_NUM_THREADS=1 python -m pipelines.benchmarks.expert REFERENCE [--phmrc FOLDER]
 
 REFERENCE holds the reference programs' inputs and outputs, in interva4/, interva5/ and insilicova/.
 """

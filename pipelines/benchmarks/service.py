@@ -1,6 +1,6 @@
 """Time the scoring service on loopback, beside the command line on the same deaths.
 
-python -m pipelines.benchmark_service DATA_FOLDER [--model MODEL] [--deaths N]
+python -m pipelines.benchmarks.service DATA_FOLDER [--model MODEL] [--deaths N]
 """
 
 import csv
@@ -19,8 +19,8 @@ import click
 import httpx
 import numpy as np
 
-from pipelines.archives import real_deaths, write_archive
-from pipelines.measuring import NARRATIVE, measure
+from pipelines.benchmarks.archives import real_deaths, write_archive
+from pipelines.benchmarks.measuring import NARRATIVE, measure
 
 SINGLES = 1000
 BATCH = 2000

@@ -1,6 +1,6 @@
 """Compare our explanations with stock LIME's on the same model: speed, agreement and deletion.
 
-    python -m pipelines.benchmark_explain FILE [--model MODEL] [--deaths N]
+    python -m pipelines.benchmarks.explain FILE [--model MODEL] [--deaths N]
 
 Both explain bare narratives, on one thread, and are timed in CPU seconds.
 """

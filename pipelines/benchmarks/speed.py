@@ -22,8 +22,8 @@ import narrative
 from narrative.records.records import Records
 from narrative.web.service_schemas import MAX_EXPLAINED, MAX_PREDICTED
 from pipelines import peers
-from pipelines.archives import real_deaths, write_archive
-from pipelines.measuring import NARRATIVE, measure
+from pipelines.benchmarks.archives import real_deaths, write_archive
+from pipelines.benchmarks.measuring import NARRATIVE, measure
 
 MOST_EXPLAINED = 1000
 MOST_EMBEDDED = 2000  # MiniLM's time for more is projected from this many

@@ -1,6 +1,6 @@
 """The simple classifiers that scoring is timed beside, each run as a process of its own.
 
-    python -m pipelines.peers FITTED ARCHIVE OUT
+    python -m pipelines.benchmarks.peers FITTED ARCHIVE OUT
 
 Each reads the archive and writes the three likeliest causes of every death, as `predict` does.
 """
