@@ -16,6 +16,7 @@ _HOMES = {
     "load": "model.loading",
     "train": "jobs.train",
     "validate": "jobs.validate",
+    "evaluate": "jobs.evaluate",
     "csmf": "jobs.csmf",
     "report": "jobs.report",
     "write_explanations": "jobs.explain",

@@ -14,7 +14,7 @@ from narrative.runtime.errors import InputError, with_flags
 
 COMMANDS = (
     "demo", "check", "train", "predict", "explain", "csmf", "report", "validate", "robustness",
-    "tune", "vectors", "serve", "review",
+    "tune", "vectors", "evaluate", "serve", "review",
 )  # fmt: skip
 
 # Any other flag is spelt as its Python option.
@@ -22,6 +22,7 @@ _FLAGS = {
     "hce": "--no-hce",
     "source": "--from",
     "learners": "--learner",
+    "models": "--model",
 }
 
 

@@ -42,13 +42,7 @@ def _levels_by_cause(context: object, option: object, pairs: tuple[str, ...]) ->
     return levels
 
 
-model_options = together(
-    click.option(
-        "--model",
-        default="who",
-        show_default=True,
-        help="A model folder, or who, phmrc, interva4, interva5 or insilicova.",
-    ),
+loading_options = together(
     click.option("--hiv", metavar="LEVEL", help="HIV here: high, low, very-low or none [high]."),
     click.option("--malaria", metavar="LEVEL", help="The same for malaria."),
     click.option(
@@ -59,4 +53,13 @@ model_options = together(
         help="The same for any cause. Repeatable.",
     ),
     click.option("--probbase", type=PATH, help="InterVA, InSilicoVA: use this file."),
+)
+model_options = together(
+    click.option(
+        "--model",
+        default="who",
+        show_default=True,
+        help="A model folder, or who, phmrc, interva4, interva5 or insilicova.",
+    ),
+    loading_options,
 )

@@ -9,7 +9,7 @@ from narrative.cli.options import compute_options, model_options, out_option, se
 
 @click.command("robustness")
 @data_options
-@out_option("Folder for robustness.csv and report.html.")
+@out_option("Folder for the tables and report.html.")
 @model_options
 @click.option(
     "--repeats",

@@ -32,7 +32,7 @@ def command(
 ) -> None:
     """Search for better network settings."""
     from narrative.jobs.tune import tune
-    from narrative.reports.validation import headline_text
+    from narrative.reports.standings import headline_text
     from narrative.runtime.parallel import Compute
 
     tuned = tune(data, out, compute=Compute(workers, cluster), **choices, **reading)

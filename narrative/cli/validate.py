@@ -43,8 +43,9 @@ def command(
 ) -> None:
     """Measure and compare methods on labelled deaths."""
     from narrative.jobs.validate import validate
-    from narrative.reports.validation import headline_text
+    from narrative.reports.standings import validation_text
     from narrative.runtime.parallel import Compute
 
     summary = validate(data, out, compute=Compute(workers, cluster), **choices, **reading)
-    click.echo(f"{headline_text(summary)}\nThese are medians. Open {out / 'report.html'}")
+    click.echo(validation_text(summary, choices["methods"]))
+    click.echo(f"These are medians. Open {out / 'report.html'}")

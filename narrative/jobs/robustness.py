@@ -15,6 +15,7 @@ from narrative.runtime.destinations import OutputFolder
 from narrative.runtime.errors import InputError
 from narrative.runtime.parallel import SERIAL, Compute
 from narrative.validation.robustness import Experiment, run_experiment
+from narrative.validation.summary import one_table
 
 
 def robustness(
@@ -25,7 +26,16 @@ def robustness(
     seed: int = 0,
     compute: Compute = SERIAL,
 ) -> pd.DataFrame:
-    """Write `robustness.csv` and `report.html` into the folder `out`, and give the table."""
+    """Code the deaths again with disturbed probbases, and return the table of robustness.csv.
+
+    Args:
+        model: InterVA or InSilicoVA, built in or trained.
+        records: The deaths. They need no known causes.
+        out: A folder for robustness.csv, runs.csv and report.html.
+        repeats: Runs for each of the six settings.
+        seed: Decides which cells are disturbed.
+        compute: Where the runs are made.
+    """
     methods = {
         module: submodel.probbase_method
         for module, submodel in model.submodels.items()
@@ -40,20 +50,21 @@ def robustness(
     output = OutputFolder(Path(out), "robustness")
 
     experiments: dict[str, Experiment] = {}
-    for module, submodel, _, deaths, _ in model.by_submodel(records.take(records.statuses == "")):
-        method, inputs = methods[module], submodel.encode(deaths)
+    for routed in model.by_submodel(records.take(records.statuses == "")):
+        method, inputs = methods[routed.module], routed.submodel.encode(routed.records)
         if np.isin(method.score(inputs).statuses, (CODED, INDETERMINATE)).any():
-            experiments[module] = run_experiment(method, inputs, repeats, seed, compute)
+            experiments[routed.module] = run_experiment(method, inputs, repeats, seed, compute)
     if not experiments:
         raise InputError(
             f"{model.method} can use none of these deaths. `narrative predict` with the same model "
             "gives the reason for each."
         )
 
-    tables = {module: experiment.table() for module, experiment in experiments.items()}
-    table = pd.concat(tables, names=["module"]).reset_index(level=0).reset_index(drop=True)
+    table = one_table({module: found.table() for module, found in experiments.items()})
+    runs = one_table({module: found.run_table() for module, found in experiments.items()})
     with output.draft() as draft:
         write_table(table.round(6), draft / "robustness.csv")
-        page = robustness_page(model.method, experiments, seed)
+        write_table(runs.round(6), draft / "runs.csv")
+        page = robustness_page(model.name or model.method, experiments, seed)
         (draft / "report.html").write_text(page, "utf-8")
     return table

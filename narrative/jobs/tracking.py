@@ -15,9 +15,9 @@ from narrative.reports import plots
 from narrative.runtime.arrays import Floats, Ints, normalise
 from narrative.runtime.tracking import Run, forgiving, start_run, tracking_is_on
 from narrative.validation import metrics
-from narrative.validation.measures import Judged
-from narrative.validation.runner import Plan
-from narrative.validation.summary import Pooled
+from narrative.validation.measures import RankedDeaths
+from narrative.validation.runner import ValidationPlan
+from narrative.validation.summary import MethodResults
 
 
 def run_name(work: str, records: Records, data: object = None) -> str:
@@ -58,23 +58,29 @@ def log_training(
 
 
 def out_of_fold_scores(labels: Ints, probabilities: Floats, prior: Floats) -> dict[str, float]:
-    judged = Judged.of(labels, len(prior), probabilities, normalise(probabilities / prior))
-    bins = metrics.calibration_bins(judged.shown.confidence, judged.shown.ranks == 0)
-    scores = judged.headline(np.arange(len(labels)))
+    ranked = RankedDeaths.of(labels, len(prior), probabilities, normalise(probabilities / prior))
+    bins = metrics.calibration_bins(ranked.ranking.confidence, ranked.ranking.ranks == 0)
+    scores = ranked.headline(np.arange(len(labels)))
     return scores | {"calibration_error": metrics.calibration_error(bins)}
 
 
 def log_validation(
-    pooled: list[Pooled], plan: Plan, settings: Settings, records: Records, out: Path, data: object
+    pooled: list[MethodResults],
+    plan: ValidationPlan,
+    settings: Settings,
+    records: Records,
+    out: Path,
+    data: object,
 ) -> None:
     """One run with the output files, and a nested one with each method's scores."""
     if not tracking_is_on():
         return
     with forgiving(), start_run(run_name(f"validate {plan.protocol}", records, data)) as run:
-        design = asdict(plan) | {"splits": max(len(each.results) for each in pooled)}
+        design = asdict(plan) | {"splits": max(len(method.results) for method in pooled)}
         log_inputs(run, settings, records, validation=design)
         run.log_folder(out)
-        for method in dict.fromkeys(each.method for each in pooled):
+        for method in dict.fromkeys(results.method for results in pooled):
             with run.child(method) as child:
                 child.log_params({"method": method, "validation": design})
-                child.log_metrics({e.module: e.summary for e in pooled if e.method == method})
+                of_method = [results for results in pooled if results.method == method]
+                child.log_metrics({results.module: results.summary for results in of_method})

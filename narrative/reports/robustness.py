@@ -8,53 +8,86 @@ from markupsafe import Markup
 
 from narrative.reports import plots
 from narrative.reports.render import render
+from narrative.runtime.arrays import Floats, Ints
 from narrative.validation.metrics import csmf_accuracy
-from narrative.validation.robustness import SETTINGS, TOP, Experiment, leaders, ranks
+from narrative.validation.robustness import SENSITIVE, SETTINGS, Experiment
 
 _PLOTTED = 15
-_LABELS = [f"{share:.0%} of cells, {size} step{'s' * (size > 1)}" for share, size in SETTINGS]
+_LABELS = [
+    f"{share:.0%} of cells, {size} {'step' if size == 1 else 'steps'}" for share, size in SETTINGS
+]
 
 
 def robustness_page(model: str, experiments: Mapping[str, Experiment], seed: int) -> str:
     sections = [_section(module, experiment) for module, experiment in experiments.items()]
-    return render("robustness.html", model=model, sections=sections, seed=seed, labels=_LABELS)
+    return render(
+        "robustness.html",
+        model=model,
+        sections=sections,
+        seed=seed,
+        labels=_LABELS,
+        threshold=SENSITIVE,
+    )
 
 
 def _section(module: str, experiment: Experiment) -> dict[str, Any]:
-    original, top = experiment.original, leaders(experiment.original)
+    original, kept = experiment.original, experiment.kept
     settings = [
         {
             "label": label,
-            "kept": len(np.intersect1d(top, leaders(runs.mean(axis=0)))),
-            "agreement": np.median([csmf_accuracy(original, run) for run in runs]),
-            "mean_shift": np.abs(runs.mean(axis=0) - original).max(),
-            "run_shift": np.abs(runs - original).max(),
+            "kept": _spread(kept_in_runs),
+            "agreement": _spread(csmf_accuracy(original, runs)),
+            "undetermined": _spread(runs[:, -1]),
+            "shift": np.abs(runs - original)[:, :-1].max(),
         }
-        for label, runs in zip(_LABELS, experiment.runs, strict=True)
+        for label, runs, kept_in_runs in zip(_LABELS, experiment.runs, kept, strict=True)
     ]
-    causes = [
-        {
-            "name": experiment.causes[cause],
-            "original": original[cause],
-            "ranges": [(own.mean(), own.min(), own.max()) for own in experiment.runs[..., cause]],
-        }
-        for cause in np.argsort(-original, kind="stable")
-    ]
+    causes = [_cause(experiment, cause) for cause in range(len(original))]
+    sensitive = [causes[cause] for cause in experiment.sensitive()]
+    ordered = [causes[cause] for cause in np.argsort(experiment.original_ranks)]
+    top = int(experiment.top_at_first.sum())
     return {
         "module": module,
         "deaths": experiment.deaths,
         "repeats": experiment.runs.shape[1],
-        "top": len(top),
+        "runs": kept.size,
+        "top": top,
+        "kept": _spread(kept),
+        "kept_all": int((kept == top).sum()),
+        "undetermined": original[-1],
         "settings": settings,
-        "causes": causes,
+        "causes": ordered,
+        "leading": [cause for cause in ordered if cause["leading"] or cause in sensitive],
+        "leavers": [cause for cause in sensitive if cause["leading"]],
+        "entrants": [cause for cause in sensitive if not cause["leading"]],
+        "steady": [cause for cause in ordered if cause["leading"] and not cause["crossings"]],
         "range_plot": _range_plot(experiment),
-        "rank_plot": _rank_plot(experiment),
+    }
+
+
+def _spread(values: Floats | Ints) -> dict[str, Any]:
+    """The median is the lower one, so that it is a value that some run gave."""
+    median = np.quantile(values, 0.5, method="lower")
+    return {"median": median, "least": values.min(), "most": values.max()}
+
+
+def _cause(experiment: Experiment, cause: int) -> dict[str, Any]:
+    fractions, run_ranks = experiment.runs[..., cause], experiment.run_ranks[..., cause]
+    return {
+        "name": experiment.causes[cause],
+        "original": experiment.original[cause],
+        "rank": experiment.original_ranks[cause],
+        "leading": experiment.top_at_first[cause],
+        "crossings": experiment.crossings[cause],
+        "ranges": [(runs.mean(), runs.min(), runs.max()) for runs in fractions],
+        "in_top": experiment.top_in_runs[..., cause].sum(axis=1).tolist(),
+        "ranks": [_spread(in_runs) for in_runs in run_ranks],
     }
 
 
 def _range_plot(experiment: Experiment) -> Markup:
     """Each leading cause's original fraction, and its mean and range under each setting."""
-    largest = np.maximum(experiment.original, experiment.means.max(axis=0))
+    largest = np.maximum(experiment.original, experiment.runs.mean(axis=1).max(axis=0))[:-1]
     shown = np.argsort(-largest, kind="stable")[:_PLOTTED]
     shown = shown[np.argsort(-experiment.original[shown], kind="stable")]
     rows = np.arange(len(shown))
@@ -70,28 +103,4 @@ def _range_plot(experiment: Experiment) -> Markup:
         axes.set(xlabel="Share of deaths (%)", xlim=(0, None), ylim=(len(shown) - 0.5, -0.5))
         axes.grid(axis="x")
         drawing.legend(loc="outside upper center", ncols=4)
-        return plots.svg(drawing)
-
-
-def _rank_plot(experiment: Experiment) -> Markup:
-    """The rank under each setting of every cause that is ever in the top ten."""
-    columns = np.vstack([experiment.original, experiment.means])
-    shown = np.unique(np.concatenate([leaders(column) for column in columns]))
-    places = ranks(columns)[:, shown].T
-    order = places[:, 0].argsort()
-    shown, places = shown[order], places[order]
-    crossed = (places <= TOP) != (places[:, :1] <= TOP)
-    colours = np.select([crossed, places != places[:, :1]], ["#f3c9a0", "#ffffff"], "#cfe3f1")
-    with plots.figure(9, 0.9 + 0.3 * len(shown)) as drawing:
-        axes = drawing.subplots()
-        for row, (own, shades) in enumerate(zip(places, colours, strict=True)):
-            axes.barh(row, 1, 1, np.arange(len(own)) - 0.5, color=shades, edgecolor=plots.LINE)
-            for column, place in enumerate(own):
-                axes.text(column, row, place, ha="center", va="center")
-        axes.set_xticks(
-            range(len(columns)), ["Original", *(x.replace(", ", "\n") for x in _LABELS)]
-        )
-        axes.set_yticks(range(len(shown)), [experiment.causes[cause] for cause in shown])
-        axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(shown) - 0.5, -0.5))
-        axes.xaxis.tick_top()
         return plots.svg(drawing)

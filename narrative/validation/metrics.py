@@ -1,6 +1,11 @@
 """The metrics of verbal autopsy validation, as functions over arrays.
 
-Causes are positions from 0. A value whose denominator is zero is NaN.
+Causes are positions from 0. A value whose denominator is zero is NaN. Below, C is the number
+of causes, and t and e are the true and the estimated fractions.
+
+CCC, PCCC and CSMF accuracy are those of Murray and others (2011), "Robust metrics for assessing
+the performance of different verbal autopsy cause assignment methods in validation studies". The
+correction of CSMF accuracy for chance is that of Flaxman and others (2015).
 """
 
 from typing import Any
@@ -13,33 +18,38 @@ CHANCE_CSMF_ACCURACY = 1 - np.exp(-1)
 CALIBRATION_BINS = 10
 
 
-def ratio(part: Any, whole: Any) -> Floats:
-    return part / np.where(whole > 0, whole, np.nan)
+def ratio(numerator: Any, denominator: Any) -> Floats:
+    return numerator / np.where(denominator > 0, denominator, np.nan)
 
 
 def true_ranks(truth: Ints, probabilities: Floats) -> Ints:
     """How many causes rank above each death's true one. Ties go to the earlier cause."""
-    own = np.take_along_axis(probabilities, truth[:, None], axis=1)
+    of_truth = np.take_along_axis(probabilities, truth[:, None], axis=1)
     earlier = np.arange(probabilities.shape[1]) < truth[:, None]
-    return ((probabilities > own) | (probabilities == own) & earlier).sum(axis=1)
+    ahead = (probabilities > of_truth) | ((probabilities == of_truth) & earlier)
+    return ahead.sum(axis=1)
 
 
-def confusion(truth: Ints, assigned: Ints, size: int) -> Ints:
+def confusion(truth: Ints, assigned: Ints, cause_count: int) -> Ints:
     """Deaths by true cause (rows) and assigned cause (columns)."""
-    return np.bincount(truth * size + assigned, minlength=size * size).reshape(size, size)
+    return np.bincount(truth * cause_count + assigned, minlength=cause_count * cause_count).reshape(
+        cause_count, cause_count
+    )
 
 
-def sensitivity(truth: Ints, right: Flags, size: int) -> Floats:
+def sensitivity(truth: Ints, right: Flags, cause_count: int) -> Floats:
     """For each cause, the share of its deaths that were assigned rightly."""
-    return ratio(np.bincount(truth, right, size), np.bincount(truth, minlength=size))
+    return ratio(np.bincount(truth, right, cause_count), np.bincount(truth, minlength=cause_count))
 
 
 def specificity(counts: Ints) -> Floats:
+    """For each cause, the share of the other causes' deaths that were not assigned to it."""
     others = counts.sum() - counts.sum(axis=1)
     return 1 - ratio(counts.sum(axis=0) - counts.diagonal(), others)
 
 
 def ppv(counts: Ints) -> Floats:
+    """For each cause, the share of the deaths assigned to it that truly had it."""
     return ratio(counts.diagonal(), counts.sum(axis=0))
 
 
@@ -48,14 +58,16 @@ def beyond_chance(share: Any, chance: float) -> Floats:
     return ratio(share - chance, 1 - chance)
 
 
-def ccc(truth: Ints, right: Flags, size: int) -> Floats:
-    """Each cause's chance-corrected concordance."""
-    return beyond_chance(sensitivity(truth, right, size), 1 / size)
+def ccc(truth: Ints, right: Flags, cause_count: int) -> Floats:
+    """Each cause's chance-corrected concordance: (sensitivity - 1/C) / (1 - 1/C)."""
+    return beyond_chance(sensitivity(truth, right, cause_count), 1 / cause_count)
 
 
-def mean_ccc(truth: Ints, right: Flags, size: int) -> float:
+def mean_ccc(truth: Ints, right: Flags, cause_count: int) -> float:
     """The unweighted mean over the causes that have deaths."""
-    return float(ccc(truth, right, size)[np.bincount(truth, minlength=size) > 0].mean())
+    return float(
+        ccc(truth, right, cause_count)[np.bincount(truth, minlength=cause_count) > 0].mean()
+    )
 
 
 def top_k(ranks: Ints, k: int) -> float:
@@ -63,13 +75,13 @@ def top_k(ranks: Ints, k: int) -> float:
     return float((ranks < k).mean())
 
 
-def pccc(ranks: Ints, k: int, size: int) -> float:
-    """Partial chance-corrected concordance, which pools deaths."""
-    return float(beyond_chance(top_k(ranks, k), k / size))
+def pccc(ranks: Ints, k: int, cause_count: int) -> float:
+    """Partial chance-corrected concordance, which pools deaths: (top-k - k/C) / (1 - k/C)."""
+    return float(beyond_chance(top_k(ranks, k), k / cause_count))
 
 
-def csmf(truth: Ints, size: int) -> Floats:
-    return np.bincount(truth, minlength=size) / len(truth)
+def csmf(truth: Ints, cause_count: int) -> Floats:
+    return np.bincount(truth, minlength=cause_count) / len(truth)
 
 
 def csmf_error(true: Floats, estimated: Floats) -> Floats:
@@ -77,10 +89,12 @@ def csmf_error(true: Floats, estimated: Floats) -> Floats:
 
 
 def csmf_accuracy(true: Floats, estimated: Floats) -> Floats:
+    """1 - sum |e - t| / (2 (1 - min t)). The denominator is the largest possible error."""
     return 1 - ratio(csmf_error(true, estimated), 2 * (1 - true.min(axis=-1)))
 
 
 def cccsmf_accuracy(true: Floats, estimated: Floats) -> Floats:
+    """(CSMF accuracy - 0.632) / (1 - 0.632), since guessing scores 1 - exp(-1)."""
     return beyond_chance(csmf_accuracy(true, estimated), CHANCE_CSMF_ACCURACY)
 
 
@@ -97,7 +111,7 @@ def fraction_regression(true: Floats, estimated: Floats) -> dict[str, Floats]:
 def calibration_bins(confidence: Floats, right: Flags) -> Floats:
     """Deaths, summed confidence and hits in each tenth of confidence. Add them to pool samples."""
     bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
-    sums = [np.bincount(bins, each, CALIBRATION_BINS) for each in (None, confidence, right)]
+    sums = [np.bincount(bins, weights, CALIBRATION_BINS) for weights in (None, confidence, right)]
     return np.array(sums, dtype=float)
 
 

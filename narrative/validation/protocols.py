@@ -116,7 +116,9 @@ def _sizes(labels: Ints, train: int | None, test: int | None, module: str) -> tu
 def _interleaved(labels: Ints, random: np.random.Generator) -> Ints:
     """A random order that starts with one death of each cause and then spreads each evenly.
 
-    Any run from either end is therefore stratified, and training never lacks a cause.
+    Any run from either end is therefore stratified, and training never lacks a cause. The
+    stratified splitters of scikit-learn refuse a cause with one death, and a test set with fewer
+    deaths than causes, and can leave a rare cause out of a small training set.
     """
     counts = np.bincount(labels)
     by_cause = np.lexsort((random.random(len(labels)), labels))

@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from narrative.runtime.arrays import Arrays
+from narrative.validation.measures import Measurement
 
-_GROUPS = ("metrics", "by_cause", "tallies")
+_ARRAY_FIELDS = ("metrics", "by_cause", "tallies", "resampled")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,24 @@ class Result:
     metrics: Arrays  # a value for each draw
     by_cause: Arrays  # draws by causes; always has "true" and "estimated" fractions
     tallies: Arrays  # summed over the draws; empty for a method that gives fractions only
+    # Where the deaths were measured only as they are: metrics of resamples of them, for intervals.
+    resampled: Arrays = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        method: str,
+        module: str,
+        split: str,
+        deaths: int,
+        causes: list[str],
+        draws: Sequence[Measurement],
+    ) -> "Result":
+        metrics = stacked([draw.metrics for draw in draws])
+        by_cause = stacked([draw.by_cause for draw in draws])
+        tallies = stacked([draw.tallies for draw in draws])
+        totals = {name: counts.sum(axis=0) for name, counts in tallies.items()}
+        return cls(method, module, split, deaths, causes, metrics, by_cause, totals)
 
 
 def stacked(draws: Sequence[dict[str, Any]]) -> Arrays:
@@ -39,6 +58,6 @@ def from_json(text: str) -> list[Result]:
         return {name: np.array(values) for name, values in lists.items()}
 
     return [
-        Result(**fields | {group: arrays(fields[group]) for group in _GROUPS})
+        Result(**fields | {name: arrays(fields[name]) for name in _ARRAY_FIELDS})
         for fields in json.loads(text)
     ]

@@ -23,10 +23,13 @@ from narrative.validation.results import Result, from_json, to_json
 log = logging.getLogger(__name__)
 
 _POPULATIONS = 500  # as in the published protocol
+_FEW_SPLITS = 5
+_MOST_DRAWS = 100
+_FEW_DRAWS = 20  # for a method that runs again on each
 
 
 @dataclass(frozen=True)
-class Plan:
+class ValidationPlan:
     """A validation's design. All its methods share the splits and the draws."""
 
     methods: tuple[str, ...]
@@ -44,29 +47,37 @@ def make_plan(
     draws: int | None = None,
     train_size: int | None = None,
     test_size: int | None = None,
-) -> Plan:
+) -> ValidationPlan:
     """Check the choices, and fill in as many splits and draws as the methods' cost allows."""
     costs = [cost_of(method) for method in methods]
     counts = (len(methods), splits, draws, train_size, test_size)
     if any(count is not None and count < 1 for count in counts):
         raise InputError("Give at least one method, and splits, draws and sizes of 1 or more.")
     if protocol in BY_SITE and (train_size or test_size):
-        raise InputError("Each site's deaths are its test set. Drop --train-size and --test-size.")
+        raise InputError(
+            "Each site's deaths are its test set. Leave out "
+            f"{option('train_size')} and {option('test_size')}."
+        )
     if protocol in BY_SITE and splits:
         log.warning("Each site makes one split, so %s is not used.", option("splits"))
     if protocol not in RESAMPLED and (draws or 1) > 1:
         log.warning(
-            "The %s protocol scores test deaths as they are; --draws is not used.", protocol
+            "The %s protocol scores test deaths as they are, so %s is not used.",
+            protocol,
+            option("draws"),
         )
-    splits = splits or (_POPULATIONS if all(cost.quick_to_fit for cost in costs) else 5)
-    most = 20 if any(cost.slow_per_population for cost in costs) else 100
+    if splits is None:
+        splits = _POPULATIONS if all(cost.quick_to_fit for cost in costs) else _FEW_SPLITS
+    most_draws = _FEW_DRAWS if any(cost.slow_per_population for cost in costs) else _MOST_DRAWS
     if protocol not in RESAMPLED:
         draws = 1
     elif protocol in BY_SITE:
-        draws = draws or most
+        draws = draws or most_draws
     else:
-        draws = draws or min(most, math.ceil(_POPULATIONS / splits))
-    return Plan(tuple(dict.fromkeys(methods)), protocol, splits, draws, train_size, test_size)
+        draws = draws or min(most_draws, math.ceil(_POPULATIONS / splits))
+    return ValidationPlan(
+        tuple(dict.fromkeys(methods)), protocol, splits, draws, train_size, test_size
+    )
 
 
 @contextmanager
@@ -90,9 +101,9 @@ def _naming(method: str, split: Split) -> Iterator[None]:
         raise InputError(f"With {method} on split {split.name}: {error}") from error
 
 
-def _run(
+def _fit_and_evaluate(
     records: Records,
-    plan: Plan,
+    plan: ValidationPlan,
     settings: Settings,
     compute: Compute,
     task: tuple[str, Split],
@@ -108,16 +119,16 @@ def _run(
 
 
 def run_plan(
-    records: Records, plan: Plan, settings: Settings, compute: Compute, work: Path
+    records: Records, plan: ValidationPlan, settings: Settings, compute: Compute, work: Path
 ) -> list[Result]:
     """All results of a plan. Each finished task leaves a file in `work` and is not run again."""
-    made = splits(
+    chosen_splits = splits(
         records, plan.protocol, plan.splits, settings.seed, plan.train_size, plan.test_size
     )
     # Split by split, so that a method that cannot run on these deaths fails early.
     tasks = [
         (f"{number}-{method}.json", (method, split))
-        for number, split in enumerate(made)
+        for number, split in enumerate(chosen_splits)
         for method in plan.methods
     ]
 
@@ -125,12 +136,13 @@ def run_plan(
         # A lone fit spreads its own folds over the workers.
         return Place.HERE if len(tasks) == 1 else place_of_training(task[0], settings)
 
-    run = partial(_run, records, plan, settings, compute)
+    run = partial(_fit_and_evaluate, records, plan, settings, compute)
     finished = resume_tasks(run, tasks, compute, work, "Validating", len(tasks), place=place)
     results = [result for text in finished for result in from_json(text.decode())]
     if not results:
         raise InputError(
             "No test death belongs to a module that its training deaths have, so nothing can be "
-            "scored. Give two sites or more the same module, or use --protocol holdout."
+            "scored. Give two sites or more the same module, or set "
+            f"{option('protocol')} to holdout."
         )
     return results

@@ -1,4 +1,7 @@
-"""The search over the networks' settings. It is given training deaths and sees no others."""
+"""The search over the networks' settings. It is given training deaths and sees no others.
+
+Trials are chosen by Optuna's tree-structured Parzen estimator (Bergstra and others, 2011).
+"""
 
 import json
 import logging
@@ -47,7 +50,9 @@ def out_of_fold_loss(records: Records, settings: Settings, compute: Compute) -> 
     """The ensemble's log loss on deaths that its base learners were not fitted on."""
     with quiet_training():
         histories = fit_model(records, "ensemble", settings, compute).history.values()
-    losses = [metrics.log_losses(each.labels, each.out_of_fold["ensemble"]) for each in histories]
+    losses = [
+        metrics.log_losses(history.labels, history.out_of_fold["ensemble"]) for history in histories
+    ]
     return float(np.nan_to_num(np.concatenate(losses).mean(), nan=np.inf))
 
 

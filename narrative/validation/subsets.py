@@ -21,5 +21,10 @@ def fair_subsets(train: Records, test: Records) -> dict[str, Flags]:
     seen = set(map(_wording, train.narratives)) - {""}
     return {
         "new_text": np.array([_wording(text) not in seen for text in test.narratives]),
-        "no_certificate": np.array([not _CERTIFICATE.search(text) for text in test.narratives]),
+        "no_certificate": without_certificates(test),
     }
+
+
+def without_certificates(deaths: Records) -> Flags:
+    """Which narratives mention no death certificate, from which the cause could be quoted."""
+    return np.array([not _CERTIFICATE.search(text) for text in deaths.narratives])

@@ -1,6 +1,6 @@
 """Results pooled over splits: medians, intervals, paired differences and tables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -17,27 +17,33 @@ HEADLINE = ("accuracy", "top3", "ccc", "csmf_accuracy", "cccsmf_accuracy")
 BOOTSTRAPS = 500
 
 
-def describe(values: Floats) -> dict[str, float]:
+def describe(values: Floats, resampled: Floats | None = None) -> dict[str, float]:
     """The median of a table of splits by draws, its 95% uncertainty interval, and the mean.
 
-    Draws from one split share a model, so the bootstrap resamples splits, then draws within them.
+    The interval is a percentile bootstrap (Efron, 1979). Draws from one split share a model, so it
+    resamples splits, then draws within them. A lone value has none, unless it was measured again
+    on `resampled` deaths.
     """
     known = ~np.isnan(values)
-    found: dict[str, Any] = dict.fromkeys(("median", "lower", "upper", "mean"), np.nan)
+    described: dict[str, Any] = dict.fromkeys(("median", "lower", "upper", "mean"), np.nan)
     if known.any():
-        found |= {"median": np.nanmedian(values), "mean": np.nanmean(values)}
-    values = values[known.any(axis=1)]
+        described |= {"median": np.nanmedian(values), "mean": np.nanmean(values)}
     if known.sum() > 1:
-        random, (splits, draws) = np.random.default_rng(0), values.shape
-        rows = random.integers(splits, size=(BOOTSTRAPS, splits, 1))
-        drawn = values[rows, random.integers(draws, size=(BOOTSTRAPS, splits, draws))]
-        medians = pd.DataFrame(drawn.reshape(BOOTSTRAPS, -1)).median(axis=1)
-        found["lower"], found["upper"] = np.nanquantile(medians, [0.025, 0.975])
-    return {name: float(value) for name, value in found.items()}
+        resampled = _resampled_medians(values[known.any(axis=1)])
+    if known.any() and resampled is not None:
+        described["lower"], described["upper"] = np.nanquantile(resampled, [0.025, 0.975])
+    return {name: float(value) for name, value in described.items()}
+
+
+def _resampled_medians(values: Floats) -> Floats:
+    random, (splits, draws) = np.random.default_rng(0), values.shape
+    rows = random.integers(splits, size=(BOOTSTRAPS, splits, 1))
+    drawn = values[rows, random.integers(draws, size=(BOOTSTRAPS, splits, draws))]
+    return pd.DataFrame(drawn.reshape(BOOTSTRAPS, -1)).median(axis=1).to_numpy()
 
 
 @dataclass(frozen=True)
-class Pooled:
+class MethodResults:
     """One method's results for one module, over all splits."""
 
     method: str
@@ -49,7 +55,7 @@ class Pooled:
         return len(self.results[0].by_cause["true"])
 
     @property
-    def individual(self) -> bool:
+    def scores_deaths(self) -> bool:
         return bool(self.results[0].tallies)
 
     @cached_property
@@ -61,10 +67,22 @@ class Pooled:
         place = {cause: number for number, cause in enumerate(self.causes)}
         return [np.array([place[cause] for cause in result.causes]) for result in self.results]
 
+    @cached_property
+    def _metric_names(self) -> list[str]:
+        return list(dict.fromkeys(name for result in self.results for name in result.metrics))
+
+    @property
+    def splits(self) -> set[str]:
+        return {result.split for result in self.results}
+
     def metric(self, name: str) -> Floats:
         """Splits by draws."""
         missing = np.full(self.draws, np.nan)
         return np.array([result.metrics.get(name, missing) for result in self.results])
+
+    def resampled(self, name: str) -> Floats | None:
+        """The metric on resamples of the deaths, if they were measured only as they are."""
+        return self.results[0].resampled.get(name)
 
     def by_cause(self, name: str, fill: float = 0) -> Floats:
         """All draws of all splits, by causes."""
@@ -88,8 +106,11 @@ class Pooled:
         tables = {"true_fraction": true, "estimated_fraction": estimated}
         tables["absolute_error"] = np.abs(estimated - true)
         for name in ("ccc", "sensitivity", "specificity", "ppv"):
-            tables[name] = self.by_cause(name, np.nan) if self.individual else true * np.nan
-        assigned = self.tally("assigned") if self.individual else estimated.sum(axis=0)
+            if self.scores_deaths:
+                tables[name] = self.by_cause(name, np.nan)
+            else:
+                tables[name] = np.full_like(true, np.nan)
+        assigned = self.tally("assigned") if self.scores_deaths else estimated.sum(axis=0)
         return pd.DataFrame(
             {"method": self.method, "module": self.module, "cause": self.causes}
             | {name: pd.DataFrame(table).median() for name, table in tables.items()}
@@ -100,10 +121,10 @@ class Pooled:
     @cached_property
     def summary(self) -> dict[str, Any]:
         """This method's entry in metrics.json. None is a value that does not exist."""
-        names = dict.fromkeys([*HEADLINE, *(name for r in self.results for name in r.metrics)])
-        described = {name: describe(self.metric(name)) for name in names}
+        names = dict.fromkeys([*HEADLINE, *self._metric_names])
+        described = {name: describe(self.metric(name), self.resampled(name)) for name in names}
         values = {name: found.pop("median") for name, found in described.items()}
-        if self.individual:
+        if self.scores_deaths:
             bins = np.sum([result.tallies["calibration"] for result in self.results], axis=0)
             values["calibration_error"] = metrics.calibration_error(bins)
         for name, found in described.items():
@@ -118,7 +139,6 @@ class Pooled:
     @cached_property
     def split_table(self) -> pd.DataFrame:
         """A row for each draw of each split."""
-        names = dict.fromkeys(name for result in self.results for name in result.metrics)
         return pd.DataFrame(
             {
                 "method": self.method,
@@ -127,30 +147,36 @@ class Pooled:
                 "draw": np.tile(np.arange(self.draws) + 1, len(self.results)),
                 "test_deaths": np.repeat([result.deaths for result in self.results], self.draws),
             }
-            | {name: self.metric(name).ravel() for name in names}
+            | {name: self.metric(name).ravel() for name in self._metric_names}
         )
 
-    def on(self, splits: set[str]) -> "Pooled":
+    def on(self, splits: set[str]) -> "MethodResults":
         """The same method on some splits only."""
-        return Pooled(self.method, self.module, [r for r in self.results if r.split in splits])
+        kept = [result for result in self.results if result.split in splits]
+        return MethodResults(self.method, self.module, kept)
 
 
-def pool(results: Iterable[Result]) -> list[Pooled]:
+def pool(results: Iterable[Result]) -> list[MethodResults]:
     """Group results by method and module, in the order first met."""
     groups: dict[tuple[str, str], list[Result]] = {}
     for result in results:
         groups.setdefault((result.method, result.module), []).append(result)
-    return [Pooled(method, module, group) for (method, module), group in groups.items()]
+    return [MethodResults(method, module, group) for (method, module), group in groups.items()]
 
 
-def nested(pooled: list[Pooled]) -> dict[str, Any]:
+def nested(pooled: list[MethodResults]) -> dict[str, Any]:
     """Summaries by method, and then by module if there are several."""
-    if len({each.module for each in pooled}) == 1:
-        return {each.method: each.summary for each in pooled}
+    if len({results.module for results in pooled}) == 1:
+        return {results.method: results.summary for results in pooled}
     summaries: dict[str, Any] = {}
-    for each in pooled:
-        summaries.setdefault(each.method, {})[each.module] = each.summary
+    for results in pooled:
+        summaries.setdefault(results.method, {})[results.module] = results.summary
     return summaries
+
+
+def one_table(by_module: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """The tables one under another, led by a column `module`."""
+    return pd.concat(by_module, names=["module"]).reset_index("module").reset_index(drop=True)
 
 
 def summarise(results: Iterable[Result]) -> dict[str, Any]:
@@ -158,17 +184,33 @@ def summarise(results: Iterable[Result]) -> dict[str, Any]:
     return nested(pool(results))
 
 
-def paired_differences(pooled: list[Pooled]) -> pd.DataFrame:
-    """Each method minus each later one, on the very same test populations."""
+def paired_difference(
+    first: MethodResults, second: MethodResults, metric: str
+) -> dict[str, float] | None:
+    """One method's score minus another's on the very same test populations, as by `describe`.
+
+    `wins` is the share of the populations, or of the resamples, in which the first is ahead.
+    """
+    shared = first.splits & second.splits
+    if not shared:
+        return None
+    gaps = first.on(shared).metric(metric) - second.on(shared).metric(metric)
+    if np.isnan(gaps).all():
+        return None
+    of_first, of_second = first.resampled(metric), second.resampled(metric)
+    if of_first is None or of_second is None:
+        return describe(gaps) | {"wins": float((gaps > 0).mean())}
+    return describe(gaps, of_first - of_second) | {"wins": float((of_first > of_second).mean())}
+
+
+def paired_differences(pooled: list[MethodResults]) -> pd.DataFrame:
+    """Each method minus each later one of the same module."""
     rows = []
-    for one, other in combinations(pooled, 2):
-        shared = {r.split for r in one.results} & {r.split for r in other.results}
-        if one.module != other.module or not shared:
+    for first, second in combinations(pooled, 2):
+        if first.module != second.module:
             continue
-        for name in ("accuracy", "ccc", "csmf_accuracy"):
-            gaps = one.on(shared).metric(name) - other.on(shared).metric(name)
-            if not np.isnan(gaps).all():
-                found = [*describe(gaps).values(), (gaps > 0).mean()]
-                rows.append([one.module, one.method, other.method, name, *found])
+        for metric in ("accuracy", "ccc", "csmf_accuracy", "accuracy_strict"):
+            if gap := paired_difference(first, second, metric):
+                rows.append([first.module, first.method, second.method, metric, *gap.values()])
     columns = ["module", "method", "other", "metric", "median", "lower", "upper", "mean", "wins"]
     return pd.DataFrame(rows, columns=columns)

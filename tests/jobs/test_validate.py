@@ -57,7 +57,12 @@ def test_the_command_compares_methods_on_each_module(cli, tmp_path):
     assert summary["naive-bayes"]["adult"]["never_predicted"] == ["<b>Rare</b>"]
     page = (tmp_path / "out/report.html").read_text("utf-8")
     assert "3 splits \N{MULTIPLICATION SIGN} 2 draws" in page
-    assert "tariff \N{MINUS SIGN} naive-bayes" in page
+    scores = {method: summary[method]["adult"]["accuracy"] for method in CHEAP}
+    worse, better = sorted(CHEAP, key=scores.get)
+    assert f"{better} \N{MINUS SIGN} {worse}" in page
+    assert page.index(f"<th>{better}</th>") < page.index(f"<th>{worse}</th>")
+    assert f"On single deaths, {better} is best: accuracy {scores[better]:.3f}" in page
+    assert f"On single deaths, {better} is best" in printed
     assert "never predicted" in page
     assert "<b>" not in page
     assert "<script" not in page
@@ -95,6 +100,10 @@ def test_a_named_learner_scores_the_same_beside_the_ensemble(deaths, fits, tmp_p
     summary = run(*methods)
     assert [method for method, _ in fits] == methods
     assert set(summary) == {*methods, "linear", "stacked-naive-bayes"}
+    page = (tmp_path / "out/report.html").read_text("utf-8")
+    named, _, members = page.partition("</table>")[0].partition("Members of the ensemble")
+    assert all(f"<th>{method}</th>" in named for method in methods)
+    assert all(f"<th>{method}</th>" in members for method in ("linear", "stacked-naive-bayes"))
     assert summary["ngram"] == run("ngram")["ngram"]
     assert summary["ngram"]["undetermined"] > summary["ensemble"]["undetermined"]
 
@@ -161,7 +170,7 @@ def test_default_designs(methods, choices, design):
         ({"protocol": "sites"}, "Did you mean 'site'"),
         ({"methods": "tariff", "train_size": 5, "compute": SERIAL}, "on split 1: Only 5 deaths"),
         ({"splits": 0}, "1 or more"),
-        ({"protocol": "site", "test_size": 9}, "Drop --train-size"),
+        ({"protocol": "site", "test_size": 9}, "Leave out the `train_size` option"),
     ],
 )
 def test_bad_choices_are_refused(deaths, tmp_path, choices, message):

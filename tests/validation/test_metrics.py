@@ -12,11 +12,11 @@ from scipy.stats import linregress
 
 from narrative.validation import metrics
 from narrative.validation.measures import (
-    Judged,
+    RankedDeaths,
     Ranking,
     broad_groups,
     determined_fractions,
-    judge_groups,
+    rank_groups,
 )
 
 TRUTH = np.array([0, 0, 0, 0, 0, 1, 1, 1, 2, 2])
@@ -97,9 +97,9 @@ def test_a_cause_that_the_model_lacks_is_a_miss_even_in_the_top_three():
 
 def test_ccc_reads_the_uniform_ranking_and_undetermined_can_count_as_missed():
     perfect, rows = np.eye(3)[TRUTH], np.arange(10)
-    judged = Judged.of(TRUTH, 3, shown=np.eye(3)[ASSIGNED] + 0.1, even=perfect)
-    assert judged.headline(rows) == approx({"accuracy": 0.6, "top3": 1, "ccc": 1})
-    strict = judged.headline(rows, counted=TRUTH != 2)
+    ranked = RankedDeaths.of(TRUTH, 3, probabilities=np.eye(3)[ASSIGNED] + 0.1, uniform=perfect)
+    assert ranked.headline(rows) == approx({"accuracy": 0.6, "top3": 1, "ccc": 1})
+    strict = ranked.headline(rows, counted=TRUTH != 2)
     assert strict == approx({"accuracy": 0.5, "top3": 0.8, "ccc": 0.5})
 
 
@@ -108,7 +108,7 @@ def test_groups_add_probabilities_but_not_other_scores():
     assert groups.tolist() == [0, 1, 0, 2]
     scores = np.array([[0.3, 0.4, 0.3, 0]])
     for calibrated, first in [(True, 0), (False, 1)]:
-        assert judge_groups(np.array([0]), groups, scores, scores, calibrated).shown.first == first
+        assert rank_groups(np.array([0]), groups, scores, scores, calibrated).ranking.first == first
     assert broad_groups(["A", "B"]) is None
 
 

@@ -5,7 +5,8 @@ import pytest
 from narrative.ensemble.training import fit_model
 from narrative.learners.expert.builtin import expert_learner
 from narrative.learners.expert.grades import nearest_steps
-from narrative.validation.robustness import perturbed, run_experiment, shifted
+from narrative.reports.robustness import robustness_page
+from narrative.validation.robustness import Experiment, perturbed, run_experiment, shifted
 from tests.expert import indicator_inputs, reference_folder  # noqa: F401
 from tests.synthetic import TINY, make_table
 
@@ -40,6 +41,25 @@ def test_larger_changes_move_the_fractions_further_and_the_seed_decides(referenc
     assert 0 < distances[0] < distances[-1]
 
 
+def test_each_run_is_ranked_alone_and_undetermined_is_no_cause():
+    causes = (*"ABCDEFGHIJKL", "Undetermined")
+    original = np.array([20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 2, 1, 90]) / 248
+    runs = np.tile(original, (6, 2, 1))
+    runs[:, 0, [9, 10]] = original[[10, 9]] + [0.02, -0.01]  # K overtakes J
+    runs[:, 1, [8, 11]] = original[[11, 8]] + [0.025, -0.015]  # L overtakes I
+    experiment = Experiment(causes, 100, original, runs)
+    table = experiment.table().set_index("cause")
+    assert table.loc[list("ABCDEFGHIJ"), "rank"].max() == 10  # the means hide every change
+    assert table.loc["Undetermined", "original_rank"].isna().all()
+    assert experiment.kept.tolist() == [[9, 9]] * 6
+    assert experiment.run_table().loc[0, ["left", "entered"]].tolist() == ["J", "K"]
+    page = robustness_page("interva5", {"all": experiment}, 0)
+    assert "kept 9 of the top 10 causes" in page
+    assert "10 of 10" not in page
+    assert "I (50% of runs); J (50% of runs)." in page
+    assert "K (50% of runs); L (50% of runs)." in page
+
+
 def check_report(folder):
     table = pd.read_csv(folder / "robustness.csv")
     totals = table.groupby(["share", "steps"])["mean"].sum()
@@ -48,7 +68,7 @@ def check_report(folder):
     assert (table["mean"] <= table["maximum"]).all()
     assert (table["mean"] != table["original"]).any()
     page = (folder / "report.html").read_text("utf-8")
-    assert page.count("<svg") == 2
+    assert page.count("<svg") == 1
     return page
 
 
