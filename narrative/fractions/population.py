@@ -30,7 +30,7 @@ from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, Ints, Strings, strings
 
 # What is kept of each record. Its narrative and answers are not.
-_KEPT = ("ids", "modules", "sites", "sexes", "ages", "infants", "band_starts", "extra", "interview")
+_KEPT = ("ids", "modules", "sites", "sexes", "ages", "infants", "band_starts", "extra")
 
 
 @dataclass(eq=False)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from narrative.fractions.age_bands import parse_bands
 from narrative.fractions.grouping import columns_to_keep
@@ -149,6 +150,7 @@ def _score(
         log.add(marked)
 
     population = population_of(model, streamed(model, data, reading, watch), estimator, sample)
+    pa.default_memory_pool().release_unused()  # the reader's buffers
     tell("Scoring", len(log), len(log))
     return population, log
 

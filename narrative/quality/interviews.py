@@ -58,14 +58,16 @@ class InterviewLog:
         The first holder of a narrative or record is never the copy.
         """
         table = pd.concat(self._tables, ignore_index=True)
-        counted = table[table["status"] == ""]
+        self._tables = [table]  # frees the chunks
+        hidden = [name for name in table if name.startswith("_")]
+        counted, table = table.loc[table["status"] == "", hidden], table.drop(columns=hidden)
         copied = counted["_detailed_narrative"] & counted["_narrative"].duplicated()
         same_content = counted["_detailed_record"] & counted["_content"].duplicated()
         duplicate = same_content | counted["_identity"].duplicated()
         table["copied"] = copied.reindex(table.index, fill_value=False)
         table["duplicate"] = duplicate.reindex(table.index, fill_value=False)
         table["contradictory"] = table[list(CHECKS)].any(axis=1)
-        return table.drop(columns=[name for name in table if name.startswith("_")])
+        return table
 
 
 def _interview_facts(records: Records, rows_before: int) -> pd.DataFrame:

@@ -9,10 +9,11 @@ import pytest
 
 import narrative
 from narrative import InputError
+from narrative.ensemble.training import fit_model
 from narrative.model.stacked import StackedSubModel
 from tests.exports import export_of
 from tests.records.test_privacy import contents
-from tests.synthetic import make_table
+from tests.synthetic import TINY, make_deaths, make_table
 
 STORIES = {
     ("adult", "age_adult", 40): "He was hit by a lorry on the road and died at once",
@@ -239,7 +240,7 @@ def test_rows_are_those_of_the_source_when_one_module_is_kept_or_a_table_joined(
 
 
 def test_users_text_stays_text(model, tmp_path):
-    texts = ["=1+1", "<script>x</script>", "<r><t>x</t></r>", "007"]
+    texts = ["=1+1", "<script>x</script>", "<r><t>x</t></r>", "007 & é"]
     table = make_table(8).assign(id=texts * 2, site=texts * 2, **{"../a:[b]": texts * 2})
     out = tmp_path / "out"
     narrative.report(model, table, out, by=["../a:[b]"], title="=<i>T</i>")
@@ -250,6 +251,31 @@ def test_users_text_stays_text(model, tmp_path):
     assert {cell.data_type for sheet in book for row in sheet for cell in row} == {"s", "n"}
     assert [row[1] for row in sheet_rows(out, "Deaths")[1:5]] == texts
     assert pd.read_csv(out / "causes_by_a_b.csv")["../a:[b]"].str.startswith("=").sum() == 0
+
+
+def test_any_id_survives_the_long_sheet(model, tmp_path):
+    ids = ["_x0041_", "bell\a", "007", "last"]
+    narrative.report(model, make_table(4).assign(id=ids, age=[30, None, 1.5, 2]), tmp_path / "out")
+    sheet = pd.read_excel(tmp_path / "out/report.xlsx", "Deaths", engine="calamine", dtype=object)
+    assert list(sheet["ID"]) == ["_x0041_", "bell\N{REPLACEMENT CHARACTER}", "007", "last"]
+    assert list(sheet["Age in years"].fillna(-1)) == [30, -1, 1.5, 2]
+
+
+@pytest.mark.parametrize("method", ["tariff", "king-lu"])
+def test_published_methods_give_a_report(method, deaths, tmp_path, monkeypatch):
+    monkeypatch.setattr("narrative.learners.published.BOOTSTRAPS", 3)
+    made = narrative.report(fit_model(deaths, method, TINY), deaths.take(slice(60)), tmp_path / "o")
+    assert made.tables["causes"]["fraction"].sum() == pytest.approx(1)
+    codes_deaths = made.tables["quality_by_area"]["undetermined"].notna().all()
+    assert codes_deaths == ("causes_by_age" in made.tables) == (method == "tariff")
+
+
+def test_a_labelled_sample_calibrates_the_report(model, tmp_path):
+    table, sample = make_table(60), make_deaths(30, seed=1)
+    made = narrative.report(model, table, tmp_path / "out", labelled=sample)
+    expected = narrative.csmf(model, table, labelled=sample)
+    assert made.about["Calibrated on"] == "30 deaths with known causes"
+    assert list(made.tables["causes"]["upper"]) == list(expected["upper"])
 
 
 def test_each_death_is_scored_once(model, tmp_path, monkeypatch):

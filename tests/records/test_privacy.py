@@ -37,6 +37,7 @@ def test_from_export_to_every_output(cli, tmp_path, monkeypatch):
         ["check", "--model", "model", "--all"],
         ["predict", "--model", "model", "--out", "causes.xlsx", "--workers", 1],
         ["csmf", "--model", "model", "--out", "fractions", "--by", "sex"],
+        ["report", "--model", "model", "--out", "report"],
         ["explain", "--model", "model", "--out", "pages", "--limit", 3, "--workers", 1],
     ):
         code, printed = cli(command[0], export, *command[1:])

@@ -12,11 +12,11 @@ from narrative.reports.mortality.sheet import ACCENT, LINE, Book, Cell, Column, 
 from narrative.reports.mortality.tables import LEADING, basis
 
 CHARTED = 15
-_CAUSE, _WHO_CODE = Column("Cause", 54, "spaced wrapped"), Column("WHO code", 12)
+_CAUSE, _WHO_CODE = Column("Cause", 58, "spaced wrapped"), Column("WHO code", 12)
 _ESTIMATES = (
     Column("Deaths", 10, "estimate"),
     Column("Share", 9, "percent"),
-    Column("95% from", 9, "percent"),
+    Column("95% from", 11, "percent"),
     Column("95% to", 9, "percent"),
 )
 _OF_DEATHS = "Estimated deaths, and their share of the deaths with a cause (without stillbirths)."
@@ -92,7 +92,7 @@ def _bar_chart(sheet: Sheet, shares: Sequence[Share]) -> None:
 
 def all_causes(book: Book, contents: Contents) -> None:
     codes = [Column("ICD-10", 30, "spaced wrapped"), Column("ICD-11", 50, "spaced wrapped")]
-    more = [Column("In the list", 9, "count"), Column("Basis", 24)]
+    more = [Column("In the list", 12, "count"), Column("Basis", 24)]
     sheet = book.sheet("All causes", [_WHO_CODE, _CAUSE, *codes, *_ESTIMATES, *more])
     sheet.title("All causes of death, with their codes")
     sheet.text(f"{_OF_DEATHS} The list counts each death under its likeliest cause.", "muted")
@@ -125,9 +125,9 @@ def broad_groups(book: Book, contents: Contents) -> None:
 def crosstab(book: Book, contents: Contents, name: str, panels: Sequence[Panel]) -> None:
     """Causes down and groups across: first as deaths, and below that as shares."""
     groups = [group for panel in panels for _, group in panel.columns]
-    titles = [panel.title if not n else "" for panel in panels for n in range(len(panel.columns))]
+    titles = [panel.title for panel in panels for _ in panel.columns]
     headings = [heading for panel in panels for heading, _ in panel.columns]
-    figures = [Column(heading, 11, "estimate") for heading in headings]
+    figures = [Column(heading, 13, "estimate") for heading in headings]
     sheet = book.sheet(name, [_WHO_CODE, _CAUSE, Column("ICD-10", 16), *figures])
     sheet.title(f"Causes of death {name[:1].lower()}{name[1:]}")
     sheet.text("Estimated deaths, with their shares below. The intervals are in the CSV.", "muted")

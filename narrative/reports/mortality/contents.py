@@ -107,6 +107,8 @@ def gather(
     deaths = list_deaths(population, counted, causes, bands, by)
 
     usual = _usual_groupings(population, deaths, bands)
+    if not population.model.scores_deaths:  # such a method refuses small groups
+        usual = {names: columns for names, columns in usual.items() if set(names) <= set(by)}
     chosen = {name: columns for name, columns in _chosen(deaths, by).items() if name not in usual}
     tabulator, groups = Tabulator(population, causes, seed), {}
     for name, columns in (usual | chosen).items():

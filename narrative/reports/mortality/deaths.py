@@ -65,7 +65,8 @@ def list_deaths(
     years = interviews["date_of_death"].dt.year.astype("Int64").astype("str").fillna("")
     if "year" in records.extra:
         years = years.where(records.extra["year"].eq(""), records.extra["year"])
-    codes = causes[list(CODES)].reindex(population.first_causes, fill_value="")
+    numbers, names = pd.factorize(population.first_causes)
+    codes = causes[list(CODES)].reindex(names, fill_value="").astype("category")
     deaths = pd.DataFrame(
         {
             "row": interviews["row"],
@@ -76,7 +77,7 @@ def list_deaths(
             "year": categories(years.to_numpy(object)),
             "area": interviews["area"],
             "cause": population.first_causes,
-            **{code: codes[code].array for code in CODES},
+            **{code: codes[code].array[numbers] for code in CODES},
             "status": population.statuses,
             "interviewer": interviews["interviewer"],
             "to_check": _faults(interviews),

@@ -28,7 +28,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 _NUMERIC = ("count", "estimate", "percent", "number")
 _LINE_HEIGHT = 14.5  # points
-_WIDTH_ON_PAPER = 210  # characters that are still legible across a landscape page
+_WIDTH_ON_PAPER = 240  # characters that are still legible across a landscape page
 
 
 class Column(NamedTuple):
@@ -53,7 +53,7 @@ class Book:
 
     def format(self, style: str) -> Any:
         if style not in self._formats:
-            properties = {"valign": "top"}
+            properties = {"valign": "top"} if style else {}
             for name in style.split():
                 properties |= _STYLES[name]
             self._formats[style] = self.workbook.add_format(properties)
@@ -113,7 +113,7 @@ class Sheet:
         self.worksheet.set_row(self.row, _LINE_HEIGHT * lines + 3)
         for place, (text, column) in enumerate(pairs):
             side = "right" if column.style in _NUMERIC else "spaced"
-            self._put(place, text, f"heading wrapped {side}")
+            self.put(self.row, place, text, f"heading wrapped {side}")
         self.row += 1
 
     def freeze(self, columns: int = 0, heading_rows: int = 1) -> None:
@@ -124,33 +124,29 @@ class Sheet:
             self.worksheet.repeat_columns(0, columns - 1)
 
     def line(self, values: Iterable[Any], style: str = "") -> None:
-        for place, (value, column) in enumerate(zip(values, self.columns, strict=False)):
+        pairs = list(zip(values, self.columns, strict=False))
+        lines = [_lines(text, column.width - 2) for text, column in pairs if _wraps(text, column)]
+        if lines:
+            self.worksheet.set_row(self.row, _LINE_HEIGHT * max(lines))
+        for place, (value, column) in enumerate(pairs):
             cell = value if isinstance(value, Cell) else Cell(value, "")
-            self._put(place, cell.value, f"ruled {column.style} {style} {cell.style}")
+            self.put(self.row, place, cell.value, f"ruled {column.style} {style} {cell.style}")
         self.row += 1
 
-    def plain_lines(self, rows: Iterable[Sequence[Any]]) -> None:
-        """Rows without a style, which a long list is far quicker to write in."""
-        worksheet = self.worksheet
-        for values in rows:
-            for place, value in enumerate(values):
-                if isinstance(value, str):
-                    if value:
-                        write_string(worksheet, self.row, place, value)
-                elif not math.isnan(value):
-                    worksheet.write_number(self.row, place, value)
-            self.row += 1
-
-    def _put(self, place: int, value: Any, style: str) -> None:
+    def put(self, row: int, place: int, value: Any, style: str) -> None:
         cell_format = self.book.format(style)
         if isinstance(value, str) and value:
-            write_string(self.worksheet, self.row, place, value, cell_format)
+            write_string(self.worksheet, row, place, value, cell_format)
         elif value is None or isinstance(value, str) or math.isnan(value):
-            self.worksheet.write_blank(self.row, place, None, cell_format)
+            self.worksheet.write_blank(row, place, None, cell_format)
         else:
-            self.worksheet.write_number(self.row, place, value, cell_format)
+            self.worksheet.write_number(row, place, value, cell_format)
+
+
+def _wraps(value: Any, column: Column) -> bool:
+    return "wrapped" in column.style and isinstance(value, str) and len(value) > column.width - 2
 
 
 def _lines(text: str, width: float) -> int:
-    """Spreadsheets do not fit a merged row's height to its text, so it is estimated."""
+    """Not every spreadsheet fits a row's height to its text, so it is estimated."""
     return max(1, len(textwrap.wrap(text, max(1, int(width)))))

@@ -10,10 +10,10 @@ from narrative.records.writing import open_workbook
 from narrative.reports.mortality import about, cause_sheets
 from narrative.reports.mortality.contents import Contents
 from narrative.reports.mortality.crosstabs import by_columns, by_sex_and_age
+from narrative.reports.mortality.long_sheet import Gap, fill_gaps
 from narrative.reports.mortality.sheet import Book, Cell, Column, Sheet
 
 MOST_LISTED = 1_000_000  # a sheet has hardly more rows
-_ROWS_AT_ONCE = 5000
 _LIST_COLUMNS = {
     "row": Column("Row in source", 9, "number"),
     "id": Column("ID", 22),
@@ -40,8 +40,10 @@ def write_workbook(
     highlights: Sequence[str],
     on_rows: Callable[[int, int], None],
 ) -> None:
-    """`on_rows` is told how many of how many rows of the list of deaths are written."""
-    with open_workbook(path) as workbook:
+    """`on_rows` is told how many of how many rows of the lists are written."""
+    lists = {"Deaths": contents.deaths.drop(columns="icd11"), "Left out": contents.left_out}
+    outline = path.with_suffix(".outline")
+    with open_workbook(outline) as workbook:
         book = Book(workbook)
         _summary(book, contents, title, facts, highlights)
         cause_sheets.leading_causes(book, contents)
@@ -49,9 +51,9 @@ def write_workbook(
         cause_sheets.broad_groups(book, contents)
         _crosstabs(book, contents)
         _quality(book, contents)
-        _list(book, "Deaths", contents.deaths.drop(columns="icd11"), on_rows)
-        if len(contents.left_out):
-            _list(book, "Left out", contents.left_out, lambda done, total: None)
+        gaps = [_list(book, name, table) for name, table in lists.items() if len(table)]
+    fill_gaps(outline, path, gaps, on_rows)
+    outline.unlink()
 
 
 def _summary(
@@ -105,16 +107,18 @@ def _quality(book: Book, contents: Contents) -> None:
         for name in MEASURES
     ]
     columns = [Column("", 28, "spaced wrapped"), *counts.values(), *measures]
+    columns.append(Column("Stands out on", 34, "spaced wrapped"))
     sheet = book.sheet("Interview quality", columns)
     sheet.title("Interview quality")
     sheet.text(about.OUTLIERS, "muted")
-    for name, table in contents.quality.items():
-        sheet.subtitle(f"By {name}")
-        sheet.headings([name.capitalize(), *(column.heading for column in columns[1:])])
+    for grouping, table in contents.quality.items():
+        sheet.subtitle(f"By {grouping}")
+        sheet.headings([grouping.capitalize(), *(column.heading for column in columns[1:])])
         for number, row in enumerate(table.to_dict("records")):
             outliers = row["outliers"].split("; ")
             cells = [Cell(row[name], "outlier" if name in outliers else "") for name in MEASURES]
-            values = [row[name], *(row[count] for count in counts), *cells]
+            marked = ", ".join(about.QUALITY[name][0] for name in MEASURES if name in outliers)
+            values = [row[grouping], *(row[count] for count in counts), *cells, marked]
             sheet.line(values, "" if number else "total")
     _quality_notes(sheet, contents)
 
@@ -129,16 +133,17 @@ def _quality_notes(sheet: Sheet, contents: Contents) -> None:
         sheet.text(f"{wording}: {interviews:,}")
 
 
-def _list(book: Book, name: str, table: pd.DataFrame, on_rows: Callable[[int, int], None]) -> None:
+def _list(book: Book, name: str, table: pd.DataFrame) -> Gap:
+    """Write the headings and the last row, and leave a gap for the other rows."""
     sheet = book.sheet(name, [_LIST_COLUMNS.get(column, Column(column, 16)) for column in table])
     listed = table[:MOST_LISTED]
     if len(listed) < len(table):
         sheet.text(f"The first {len(listed):,} of {len(table):,}. The CSV file has them all.")
     sheet.headings()
     sheet.freeze()
+    gap, last_row = Gap(sheet.worksheet.index, sheet.row, listed[:-1]), sheet.row + len(listed) - 1
     sheet.worksheet.hide_gridlines(0)
-    sheet.worksheet.autofilter(sheet.row - 1, 0, sheet.row + len(listed) - 1, table.shape[1] - 1)
-    for start in range(0, len(listed), _ROWS_AT_ONCE):
-        piece = listed[start : start + _ROWS_AT_ONCE]
-        sheet.plain_lines(zip(*(column.tolist() for _, column in piece.items()), strict=True))
-        on_rows(start + len(piece), len(listed))
+    sheet.worksheet.autofilter(sheet.row - 1, 0, last_row, len(table.columns) - 1)
+    for place, value in enumerate(listed.iloc[-1]):
+        sheet.put(last_row, place, value, "")
+    return gap
