@@ -27,6 +27,7 @@ from narrative.runtime.arrays import (
 from narrative.text.vocabulary import Vocabulary
 
 CONTRADICTION = 0.8  # of the narrative's probability on causes that an answer rules out
+POINTING = 0.5  # of it on one such cause, from which an explanation says why that was not given
 
 
 @dataclass(eq=False)
@@ -102,14 +103,17 @@ class StackedSubModel(SubModel):
         return notes
 
     def _reasons(self, inputs: Inputs, votes: Votes) -> dict[int, list[str]]:
-        """For the deaths whose likeliest cause an answer barred, the rule that did so."""
-        anything = np.ones((len(inputs), len(self.causes)), dtype=bool)
-        first = self.ensemble.combine(inputs, votes, anything).argmax(axis=1)
+        """For the deaths whose narrative points to a cause that an answer barred, the rule."""
         reasons: dict[int, list[str]] = {}
+        if not self.ensemble.narrative_team:
+            return reasons
+        by_narrative = self._by_narrative(inputs, votes)
+        first = by_narrative.argmax(axis=1)
+        pointed = inputs.informative & (by_narrative.max(axis=1) >= POINTING)
         for rule in self.restrictions.rules(inputs):
             if not rule.by_answer:
                 continue
-            for row in np.flatnonzero(rule.deaths & rule.causes[first]).tolist():
+            for row in np.flatnonzero(pointed & rule.deaths & rule.causes[first]).tolist():
                 reasons.setdefault(row, [f"{self.causes[first[row]]} is ruled out: {rule.reason}."])
         return reasons
 

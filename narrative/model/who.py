@@ -11,7 +11,7 @@ from narrative.causes.cause import Cause
 from narrative.causes.lists import cause_list
 from narrative.features.inputs import Inputs
 from narrative.learners.base import Learner
-from narrative.learners.contracts import Scores
+from narrative.learners.contracts import CODED, Scores
 from narrative.learners.knowledge.builtin import builtin_digest, builtin_knowledge, findings_read
 from narrative.learners.knowledge.estimator import Knowledge
 from narrative.learners.knowledge.reasons import reasons
@@ -77,7 +77,12 @@ class WhoSubModel(SubModel):
     def score(self, inputs: Inputs) -> Scores:
         scores = self.trained.score(inputs)
         probabilities = self.apply(scores.probabilities, self.evidence(inputs))
-        return replace(scores, probabilities=probabilities)
+        # The knowledge reads answers that the trained model never saw, such as a test for dengue.
+        has_sign = (inputs.findings == 1).any(axis=1)
+        rescued = (scores.statuses != CODED) & has_sign
+        statuses = np.where(rescued, CODED, scores.statuses)
+        notes = np.where(rescued, "", scores.notes)
+        return replace(scores, probabilities=probabilities, statuses=statuses, notes=notes)
 
     def breakdown(self, inputs: Inputs) -> Breakdown:
         trained, evidence = self.trained.breakdown(inputs), self.evidence(inputs)

@@ -6,7 +6,7 @@ from narrative.runtime.arrays import Flags, Floats, Ints
 from narrative.text.cleaning import STOP
 from narrative.text.kinds import MEDICAL, TELLING, Kind
 from narrative.text.phrases import NO_KEY, Phrasebook
-from narrative.text.symbols import IN_DICTIONARY, STRANGE, Symbols
+from narrative.text.symbols import FAMILIAR, IN_DICTIONARY, STRANGE, Symbols
 
 NARRATIVE_VOTES = 1.5  # the whole narrative's language counts as this many words of a sentence
 FOREIGN_COST = 0.2  # so that a word which two languages share is English
@@ -25,6 +25,7 @@ class Ballot:
     ) -> None:
         self._books, self._ids, self._kinds = books, ids, symbols.kinds[ids]
         self.is_word, self._local = symbols.is_word[ids], symbols.is_local[ids]
+        self._short = symbols.is_short[ids]
         known = [symbols.english[ids], *(book.keys(ids) != NO_KEY for book in books)]
         self._votes = np.array(known, dtype=np.float32) * self.is_word
 
@@ -37,6 +38,8 @@ class Ballot:
         scores[self.ENGLISH] += -FOREIGN_COST if fixed else FOREIGN_COST
         self._spoken = scores.argmax(axis=0)  # the language of each word's sentence
         self._known = self._votes[self._spoken, np.arange(len(ids))] > STRANGE
+        scores[self.ENGLISH] = -np.inf
+        self._known_abroad = self._votes[scores.argmax(axis=0), np.arange(len(ids))]
 
     def _total(self, values: np.ndarray, starts: Ints) -> Floats:
         """For each word, the sum over its sentence or its narrative."""
@@ -64,6 +67,9 @@ class Ballot:
             borrowed = known & (np.roll(known, 1) | np.roll(known, -1)) & in_english
             alone = np.flatnonzero(known & ~(in_english & (english > STRANGE) & ~self._local))
             borrowed[alone] |= book.are_loans(self._ids[alone])
+            # A rare English word beside them is theirs too: "mucho dolor de pecho".
+            beside = np.roll(borrowed, 1) | np.roll(borrowed, -1)
+            borrowed |= beside & in_english & (english < FAMILIAR) & (self._votes[number] > STRANGE)
             chosen[borrowed] = number
             is_open &= ~borrowed
         return chosen
@@ -71,12 +77,17 @@ class Ballot:
     def unreadable(self) -> Flags:
         """Whether each word is in a language that is not known, whatever it shares with others."""
         english = self._votes[self.ENGLISH]
-        credit = np.where(self._spoken == self.ENGLISH, english, self._known)
+        # A sentence may mix English with its likeliest other language.
+        plain_english = np.where(self._spoken == self.ENGLISH, english, english == FAMILIAR)
+        credit = np.maximum(plain_english, self._known_abroad)
         medical = (self._kinds & np.uint64(MEDICAL) != 0) & (english > STRANGE)
-        credit[self._local | medical] = 1
-        words = self._total(self.is_word, self._narratives)
+        credit[medical] = 1
+        # Every language has some of the shortest words, and a site's own words belong to none.
+        counted = self.is_word & ((~self._short & ~self._local) | medical)
+        credit *= counted
+        words = self._total(counted, self._narratives)
         strange = self._total(credit, self._narratives) < READABLE_SHARE * words
-        in_sentence = self._total(self.is_word, self._sentences)
+        in_sentence = self._total(counted, self._sentences)
         clear = self._total(credit, self._sentences) >= CLEAR_SHARE * in_sentence
         clear &= in_sentence >= FEWEST_WORDS
         return strange & (words >= FEWEST_WORDS) & ~clear

@@ -25,7 +25,9 @@ _COLUMNS = {
     "english": np.float32,
     "is_word": bool,
     "is_local": bool,
+    "is_short": bool,
 }
+_SHORT_LETTERS = 2
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
@@ -48,6 +50,7 @@ class Symbols:
     english: np.ndarray  # from STRANGE to FAMILIAR
     is_word: np.ndarray  # and not a number, a mark or punctuation
     is_local: np.ndarray
+    is_short: np.ndarray  # one or two Latin letters
 
     def __init__(self, normaliser: Normaliser, code_of: Callable[[str], int]) -> None:
         self.normaliser, self._code_of = normaliser, code_of
@@ -164,6 +167,7 @@ class Symbols:
         self._roots.append(self.normaliser.root(form) if kinds and form.isalpha() else form)
         self.is_word[symbol] = word[0].isalpha()
         self.is_local[symbol] = word in self.normaliser.lexicon.local
+        self.is_short[symbol] = len(word) <= _SHORT_LETTERS and word.isascii()
         self.codes[symbol], self.kinds[symbol] = code, int(kinds)
         self.values[symbol], self.english[symbol] = value, english
         return symbol

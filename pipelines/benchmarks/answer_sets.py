@@ -139,7 +139,7 @@ def _evaluator(row: dict[str, str]) -> Callable[[str], Any]:
         "int": lambda value: value if math.isnan(value) else int(value),
         "null": "",
     }
-    return lambda xpath: eval(_compiled(xpath), functions)  # noqa: S307 (WHO's own form)
+    return lambda xpath: eval(_compiled(xpath), functions)
 
 
 @cache

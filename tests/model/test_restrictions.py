@@ -81,3 +81,8 @@ def test_a_death_without_consent_has_no_ranking(model):
     assert table["cause_1"].tolist() == ["", "Pneumonia"]
     assert table.filter(regex="^(p|prob)_").sum(axis=1)[0] == 0
     assert [len(death.top) > 0 for death in explain_records(model, deaths)] == [False, True]
+
+
+def test_a_ruled_out_cause_is_named_only_if_the_narrative_points_to_it(newborns):
+    deaths = with_findings(["", "Born early and tiny."], {"born_dead": [0, 0], "fever": [0, 0]})
+    assert [found.reasons for found in explain_records(newborns, deaths)] == [[], []]

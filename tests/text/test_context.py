@@ -162,3 +162,22 @@ def test_a_narrative_reads_the_same_alone_in_a_batch_and_traced(vocabulary, back
         tokens = vocabulary.tokens(text, background("female", 30))
         assert [token.id for token in tokens] == together.take(np.array([row])).ids.tolist()
         assert all(0 <= token.start < token.end <= len(text) for token in tokens)
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("He was knocked down by malaria.", {"malaria"}),
+        ("The fever hit her.", {"fever"}),
+        ("He was drowning in sweat with fever.", {"fever"}),
+    ],
+)
+def test_an_illness_does_no_injury(read, text, tokens):
+    assert read(text) == tokens
+
+
+def test_a_scene_alone_is_evidence_only_where_it_befell_the_deceased(read):
+    for text in ("The house is by the river.", "He was a lorry driver."):
+        assert read(text) == set()
+    for text in ("Found in the river.", "The body was in the river.", "He went into the river."):
+        assert read(text) == {"river"}

@@ -143,3 +143,16 @@ def test_a_format_1_vocabulary_reads_as_it_was_trained_to(request):
 def test_training_in_another_language_glosses_it_or_learns_its_words(story, expected):
     trained = Vocabulary.fit([f"{story} {number}" for number in range(5)], TextSettings())
     assert [token.word for token in trained.tokens(story)] == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Ya yi rashin lafiya na kwana uku kafin ya rasu a gida.", "O ni iba fun ojo meta, o si ku."],
+)
+def test_short_words_in_common_do_not_make_a_language_known(vocabulary, text):
+    assert vocabulary.unread([text])[0]
+
+
+def test_a_sentence_may_be_half_english(read):
+    assert "bite" in read("Foi mordido por uma cobra na machamba and died the same night.")
+    assert {"chest", "pain"} <= read("Tenía mucho dolor de pecho so we called the ambulance")

@@ -23,7 +23,7 @@ def findings_read() -> tuple[str, ...]:
     conditions = [
         condition
         for table in read_profiles().values()
-        for condition in table["signs"] | table.get("untaught", {})
+        for condition in table["signs"] | table["untaught"]
     ]
     terms = [term for condition in conditions for clause in parse(condition) for term in clause]
     return tuple(sorted({t.subject for t in terms if t.kind == "finding"}.union(read_symptoms())))

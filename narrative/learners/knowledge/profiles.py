@@ -28,7 +28,12 @@ def _read(name: str) -> dict[str, Any]:
 @cache
 def read_profiles() -> dict[str, dict[str, Any]]:
     """Each WHO code's table, for `profile_in`."""
-    return {code: table for chapter in _CHAPTERS for code, table in _read(chapter).items()}
+    profiles = {}
+    for chapter in map(_read, _CHAPTERS):
+        for_all = chapter.pop("all", {}).get("untaught", {})
+        for code, table in chapter.items():
+            profiles[code] = table | {"untaught": for_all | table.get("untaught", {})}
+    return profiles
 
 
 def profile_in(module: str, table: dict[str, Any]) -> Profile:

@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from narrative.runtime.arrays import Ints
+from narrative.runtime.arrays import Flags, Ints
 from narrative.text.context.reasons import Reason, Reasons
 from narrative.text.kinds import CIRCUMSTANTIAL, MEDICAL, Kind
 from narrative.text.layout import SENTENCE, STATEMENT, Layout
 from narrative.text.places import Places, ranges
+
+_OTHER_OPENINGS = ("the", "we", "our", "they", "their", "i")
+_PERSON = Kind.HE | Kind.SHE | Kind.DECEASED
 
 
 def set_irrelevant_aside(layout: Layout, reasons: Reasons, quantities: Ints) -> None:
@@ -36,6 +39,8 @@ def set_irrelevant_aside(layout: Layout, reasons: Reasons, quantities: Ints) -> 
     on_topic = ~formula | layout.places(Kind.DEATH | Kind.DECEASED).within(starts, ends)
     circumstances = reasons.standing(CIRCUMSTANTIAL).within(starts, ends)
     circumstances |= layout.places(Kind.SCENE).within(starts, ends)  # "could not speak" too
+    has_findings = layout.in_narrative(starts, Places(starts[telling], len(layout)))
+    circumstances &= has_findings | ~_only_describes(layout, starts, ends)
     telling |= untouched & on_topic & circumstances
     given[untouched] = Reason.UNINFORMATIVE
     # "He died the next day" adds to a story, though it is none by itself.
@@ -48,6 +53,27 @@ def set_irrelevant_aside(layout: Layout, reasons: Reasons, quantities: Ints) -> 
     words = ranges(starts, ends)
     standing = reasons.stands(words)
     reasons.by_word[words[standing]] = np.repeat(given, ends - starts)[standing]
+
+
+def _only_describes(layout: Layout, starts: Ints, ends: Ints) -> Flags:
+    """Whether each sentence tells of no event that befell the deceased.
+
+    "The house is by the river" is about something else, and "he was a taxi driver" says who he was.
+    A sentence with no subject, such as "found in the pond", is taken to be about the deceased.
+    """
+    other_subject = np.any([layout.is_word(starts, word) for word in _OTHER_OPENINGS], axis=0)
+    other_subject &= ~layout.is_a(starts + 1, Kind.VEHICLE)  # "the truck went into the stalls"
+    other_subject &= ~layout.in_narrative(starts, layout.places(Kind.DEATH))
+    persons = layout.places(Kind.HE | Kind.SHE | Kind.OBJECT | Kind.DECEASED | Kind.KIN)
+    scenes = layout.places(Kind.SCENE)
+    of_deceased = persons.where(~layout.is_word(persons.at, "us")).within(starts, ends)
+    of_deceased |= scenes.where(layout.is_word(scenes.at, "body")).within(starts, ends)
+
+    says_who = layout.is_a(starts, _PERSON) & layout.is_a(starts + 1, Kind.PASSIVE)
+    says_who &= layout.is_word(starts + 2, "a") | layout.is_word(starts + 2, "an")
+    says_who &= ~layout.places(Kind.JOIN | Kind.SUBORDINATE).within(starts, ends)
+    of_death = layout.places(Kind.DEATH | Kind.ILL).within(starts, ends)
+    return np.asarray(((other_subject & ~of_deceased) | says_who) & ~of_death)
 
 
 def _set_interview_aside(layout: Layout, reasons: Reasons) -> None:
