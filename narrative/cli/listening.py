@@ -10,6 +10,16 @@ import click
 from narrative.cli.options import PATH, Decorator, together
 
 
+def port_option(default: int) -> Decorator:
+    return click.option(
+        "--port",
+        type=click.IntRange(0, 65535),
+        default=default,
+        show_default=True,
+        help="0 takes any free port.",
+    )
+
+
 def address_options(default_port: int) -> Decorator:
     """Add the options, and pass the command one `address`."""
 
@@ -26,13 +36,7 @@ def address_options(default_port: int) -> Decorator:
 
     return together(
         click.option("--host", default="127.0.0.1", show_default=True, help="Listen here."),
-        click.option(
-            "--port",
-            type=click.IntRange(0, 65535),
-            default=default_port,
-            show_default=True,
-            help="0 takes any free port.",
-        ),
+        port_option(default_port),
         click.option(
             "--allow-host", multiple=True, metavar="NAME", help="A name that clients call it by."
         ),

@@ -1,6 +1,7 @@
-"""What both servers do to every request, and the tokens that they accept."""
+"""What every server does to every request, and the tokens that it accepts."""
 
 import logging
+import re
 import secrets
 import traceback
 from base64 import b64encode
@@ -39,28 +40,50 @@ def token_matches(token: str, hashed: str) -> bool:
     return secrets.compare_digest(hash_token(token), hashed)
 
 
+def log_failure(what: str, error: Exception) -> None:
+    """An exception's message may quote a narrative, so only its kind and place are logged."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    log.error("%s failed with %s:\n%s", what, type(error).__name__, frames)
+
+
 def protect(
-    app: Starlette, *, max_body: int, names: Sequence[str] = (), styles: Sequence[str] = ()
+    app: Starlette,
+    *,
+    max_body: int,
+    names: Sequence[str] = (),
+    styles: Sequence[str] = (),
+    fetches: bool = False,
 ) -> None:
     """Add the Host and cross-site checks, the body limit and the security headers.
 
-    `names` are the host names to answer to, beside loopback's. `styles` are the exact texts of the
-    `<style>` elements that pages may hold; no other inline style, and no inline script, is run.
+    Args:
+        max_body: The largest request, in bytes.
+        names: The host names to answer to, beside loopback's.
+        styles: The exact texts of the `<style>` elements that pages may hold. No other inline
+            style, and no inline script, is run.
+        fetches: Whether the pages' scripts may call this server.
     """
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=max_body)
     app.add_middleware(
         TrustedHostMiddleware, allowed_hosts=[*LOOPBACK_NAMES, *names], www_redirect=False
     )
-    app.add_middleware(_Guard, policy=_content_policy(styles))
+    app.add_middleware(_Guard, policy=content_policy(styles, fetches))
 
 
-def _content_policy(styles: Sequence[str]) -> str:
+def styles_in(page: str) -> list[str]:
+    """The texts of a page's `<style>` elements."""
+    return re.findall(r"<style>(.*?)</style>", page, re.DOTALL)
+
+
+def content_policy(styles: Sequence[str], fetches: bool = False) -> str:
+    """A Content-Security-Policy. The arguments are those of `protect`."""
     hashes = (b64encode(sha256(style.encode()).digest()).decode() for style in styles)
     allowed = " ".join(f"'sha256-{digest}'" for digest in hashes) or "'none'"
-    return (
+    policy = (
         f"default-src 'none'; script-src 'self'; style-src {allowed}; img-src data:; "
         "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     )
+    return f"{policy}; connect-src 'self'" if fetches else policy
 
 
 def _from_another_site(headers: Headers) -> bool:
@@ -76,7 +99,7 @@ class _Guard:
 
     def __init__(self, app: ASGIApp, policy: str) -> None:
         self.app = app
-        self.headers = _HEADERS | {"Content-Security-Policy": policy}
+        self.policy = policy
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -88,7 +111,9 @@ class _Guard:
             nonlocal started
             if message["type"] == "http.response.start":
                 started = True
-                MutableHeaders(scope=message).update(self.headers)
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers.setdefault("Content-Security-Policy", self.policy)
             await send(message)
 
         app = self.app
@@ -97,9 +122,7 @@ class _Guard:
         try:
             await app(scope, receive, send_guarded)
         except Exception as error:
-            # An exception's message may quote a narrative, so only its kind and place are logged.
-            frames = "".join(traceback.format_tb(error.__traceback__))
-            log.error("A request failed with %s:\n%s", type(error).__name__, frames)
+            log_failure("A request", error)
             if not started:
                 failure = JSONResponse({"detail": "The server failed. Its log says where."}, 500)
                 await failure(scope, receive, send_guarded)

@@ -1,19 +1,22 @@
-"""Run either web application, on loopback unless it asks who is calling."""
+"""Run a web application, on loopback unless it asks who is calling."""
 
 import ipaddress
 import logging
 import socket
-from collections.abc import Callable
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import uvicorn
 from starlette.types import ASGIApp
 
-from narrative.runtime.errors import InputError
+from narrative.runtime.errors import InputError, option
 
 log = logging.getLogger(__name__)
+
+_GRACE = 5  # seconds that requests may take to end, once a server is told to stop
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,10 @@ class Address:
     @property
     def names(self) -> tuple[str, ...]:
         """The values of the Host header to accept; the first is the one to show in links."""
-        own = () if self.host in ("0.0.0.0", "::") else (self.host,)
+        listened = () if self.host in ("0.0.0.0", "::") else (self.host,)
         return tuple(
             f"[{name}]" if name.count(":") > 1 and "[" not in name else name
-            for name in (*self.aliases, *own)
+            for name in (*self.aliases, *listened)
         )
 
     def check(self, authenticated: bool) -> None:
@@ -46,12 +49,13 @@ class Address:
         if (self.aliases or not self.loopback) and not authenticated:
             raise InputError(
                 f"Other machines could reach a server at {(*self.aliases, self.host)[0]}, and this "
-                "one has no authentication. Give it a token, or leave out --host and --allow-host."
+                f"one has no authentication. Give it a token, or leave out {option('host')} and "
+                f"{option('allow_host')}."
             )
         if not self.names:
             raise InputError(
-                f"--host {self.host} does not say what clients will call this machine. "
-                "Add --allow-host with its name or address."
+                f"The host {self.host} does not say what clients will call this machine. "
+                f"Add {option('allow_host')} with its name or address."
             )
         for name in self.names:
             if "*" in name or "/" in name or name.count(":") == 1:
@@ -68,22 +72,14 @@ def _listen(address: Address) -> socket.socket:
     except OSError as error:
         raise InputError(
             f"Cannot listen on {address.host}, port {address.port}: {error.strerror}. "
-            "Choose another --port or --host."
+            f"Change {option('port')}."
         ) from error
     # asyncio leaves Nagle's algorithm on for sockets made this way, at 40 ms a response.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
-def run(
-    app: ASGIApp,
-    address: Address,
-    *,
-    authenticated: bool,
-    ready: Callable[[str], None] | None = None,
-) -> None:
-    """Serve until interrupted. `ready` is given the server's URL once the port is open."""
-    address.check(authenticated)
+def _server(app: ASGIApp, address: Address) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
         access_log=False,  # paths hold personal links
@@ -91,6 +87,7 @@ def run(
         server_header=False,
         ws="none",
         ssl_certfile=address.certificate,
+        timeout_graceful_shutdown=_GRACE,
     )
     try:
         config.load()
@@ -99,12 +96,55 @@ def run(
             f"Cannot use {address.certificate} for HTTPS: {error.strerror}. Give one PEM file "
             "that holds the certificate and its private key."
         ) from error
+    return uvicorn.Server(config)
+
+
+def _url(address: Address, listener: socket.socket) -> str:
+    scheme = "https" if address.certificate else "http"
+    return f"{scheme}://{address.names[0]}:{listener.getsockname()[1]}"
+
+
+def run(
+    app: ASGIApp,
+    address: Address,
+    *,
+    authenticated: bool,
+    ready: Callable[[str], None] | None = None,
+    path: str = "",
+) -> None:
+    """Serve until interrupted.
+
+    Args:
+        authenticated: Whether the application asks who is calling.
+        ready: Is given the server's URL once the port is open.
+        path: Ends that URL, where visitors do not start at the root.
+    """
+    address.check(authenticated)
+    server = _server(app, address)
     with _listen(address) as listener, suppress(KeyboardInterrupt):
-        scheme = "https" if address.certificate else "http"
-        url = f"{scheme}://{address.names[0]}:{listener.getsockname()[1]}"
+        url = _url(address, listener) + path
         if not (address.loopback or address.certificate):
-            log.warning("Traffic is not encrypted. Outside a trusted network, add --certificate.")
+            log.warning(
+                "Traffic is not encrypted. Outside a trusted network, add %s.",
+                option("certificate"),
+            )
         log.info("Serving at %s (Ctrl+C stops it)", url)
         if ready:
             ready(url)
-        uvicorn.Server(config).run([listener])
+        server.run([listener])
+
+
+@contextmanager
+def in_background(app: ASGIApp, port: int) -> Iterator[str]:
+    """Serve on loopback from another thread while the block lasts. Yield the URL."""
+    address = Address(port=port)
+    server = _server(app, address)
+    with _listen(address) as listener:
+        url = _url(address, listener)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()

@@ -29,7 +29,7 @@ def test_all_interfaces_need_a_plain_host_name(aliases):
 
 
 def test_a_busy_port_is_a_clear_error():
-    with socket.create_server(("127.0.0.1", 0)) as busy, pytest.raises(InputError, match="--port"):
+    with socket.create_server(("127.0.0.1", 0)) as busy, pytest.raises(InputError, match="`port`"):
         run(FastAPI(), Address(port=busy.getsockname()[1]), authenticated=False)
 
 
