@@ -22,6 +22,7 @@ _OPTIONS = together(
     _column("sex", "sexes"),
     _column("age", "ages: years, unless it names a unit"),
     _column("site", "sites"),
+    click.option("--form", "read_form", metavar="NAME", help="who2016 or who2022 [detected]."),
     click.option(
         "--module",
         "read_module",

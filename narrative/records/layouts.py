@@ -37,7 +37,7 @@ CLEANED = ("sex", "module", "site", "year")  # kept as they were read, not as th
 
 
 def plan_table(table: Table, options: Options) -> Plan:
-    export = who.is_export(table.header)
+    export = who.is_export(table.header, options.form)
     shortened = not export and smartva.is_export(table.header)
     names = table.header
     if export or shortened:

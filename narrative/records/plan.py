@@ -26,6 +26,7 @@ class Options:
     sex: str | None = None
     age: str | None = None
     site: str | None = None
+    form: str | None = None
     module: str | None = None
     join: Source | Sequence[Source] | None = None
     symptoms: str | Sequence[str] | None = None

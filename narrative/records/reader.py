@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -38,6 +38,8 @@ def read(source: Source, **options: Any) -> Records:
     Args:
         source: A file, a folder, a zip archive or a DataFrame.
         id, text, label, sex, age, site: The column that holds each.
+        form: WHO's form that the answers are from, "who2016" or "who2022", or a version such as
+            "who2016-v151". A whole export needs none.
         module: Keep only the deaths of this module: adult, child or neonate.
         join: Further sources, which add what they hold under the same IDs.
         symptoms: Globs that name the answer columns.
@@ -61,7 +63,7 @@ def read(source: Source, **options: Any) -> Records:
     return Records.concat(list(Reader(source, Options(**options))))
 
 
-def read_chunks(source: Source, size: int, **options: Any) -> Iterator[Records]:
+def read_chunks(source: Source, size: int, **options: Any) -> Generator[Records, None, None]:
     """The deaths of `read`, at most `size` at a time, in bounded memory."""
     for records in Reader(source, Options(**options)):
         for start in range(0, len(records), size):
@@ -101,8 +103,9 @@ def read_table(path: str | Path, expected: Iterable[str] = ()) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=names, dtype="str")
 
 
-def headings(source: Source) -> list[str]:
-    return list(next(_opener(Options()).tables(source)).header)
+def headings(source: Source, **options: Any) -> list[str]:
+    """Those of the source's first table."""
+    return list(next(_opener(Options(**options)).tables(source)).header)
 
 
 def _opener(options: Options) -> Opener:

@@ -43,15 +43,21 @@ _INTERVIEW = {
 _AS_XML = "Export it again with 'XML values and headers'."
 
 
-def is_export(header: list[str]) -> bool:
+def is_export(header: list[str], form: str | None = None) -> bool:
+    """Where the user states the `form`, one of its questions is enough."""
     numbered = [heading for heading in header if headings.WHO_NUMBER.search(heading)]
+    if form and numbered:
+        return True
     return len(numbered) >= 3 or "id10476" in map(str.lower, headings.who_fields(numbered))
 
 
+def version_of(header: list[str], form: str | None = None) -> Questionnaire:
+    """The version of WHO's form, or of the stated `form`, that these headings are from."""
+    return closest_version((name.partition("/")[0] for name in headings.who_fields(header)), form)
+
+
 def plan_export(plan: Plan, options: Options) -> None:
-    form = closest_version(
-        name.partition("/")[0] for name in headings.who_fields(plan.table.header)
-    )
+    form = version_of(plan.table.header, options.form)
     plan.roles["id"] = plan.columns(["instanceID", "_uuid", "KEY"]) or plan.roles["id"]
     plan.roles["text"] = plan.columns(["Id10476"]) or plan.roles["text"]
     plan.roles["sex"] = plan.columns(["Id10019"], values.sex) or plan.roles["sex"]

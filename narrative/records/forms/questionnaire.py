@@ -20,7 +20,10 @@ from enum import StrEnum
 from functools import cache, cached_property
 from importlib.resources import files
 
+from narrative.runtime.errors import InputError, suggestion
+
 WHO_VERSIONS = ("who2016-v141", "who2016-v151", "who2016-v152", "who2016-v153", "who2022")
+WHO_FORMS = ("who2016", *WHO_VERSIONS)  # what a user may state
 PHMRC_ODK = "phmrc-shortened"
 # From version 1.5 the form fills in the first of each pair from the second.
 _COPIES = {"Id10173": "Id10173_a", "Id10315": "Id10315_a"}
@@ -133,16 +136,19 @@ def who_names() -> dict[str, str]:
     return {name: question.name for form in forms for name, question in form.questions.items()}
 
 
-def closest_version(names: Iterable[str]) -> Questionnaire:
+def closest_version(names: Iterable[str], form: str | None = None) -> Questionnaire:
     """The WHO version that has the most of these columns. Cells play no part.
 
     Among equals it is the one with the fewest further columns, or the earliest if the export has
-    been cut down to a few questions.
+    been cut down to a few questions. A `form`, one of `WHO_FORMS`, narrows the choice.
     """
+    if form and form not in WHO_FORMS:
+        raise InputError(f"There is no form '{form}'. {suggestion(form, WHO_FORMS)}")
+    versions = [version for version in WHO_VERSIONS if version.startswith(form or "")]
     present = {name.lower() for name in names} & who_names().keys()
 
-    def distance(form: Questionnaire) -> tuple[int, int]:
-        foreign, absent = present - form.questions.keys(), form.questions.keys() - present
+    def distance(version: Questionnaire) -> tuple[int, int]:
+        foreign, absent = present - version.questions.keys(), version.questions.keys() - present
         return len(foreign), len(absent) if len(present) >= _WHOLE_FORM else 0
 
-    return min(map(questionnaire, WHO_VERSIONS), key=distance)
+    return min(map(questionnaire, versions), key=distance)
