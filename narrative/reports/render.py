@@ -4,7 +4,7 @@ import math
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 
 def number(value: float | None, digits: int = 3, sign: str = "") -> str:
@@ -33,6 +33,13 @@ def environment() -> Environment:
     )
     pages.filters.update(number=number, percent=percent)
     return pages
+
+
+@cache
+def environment_with(package: str, folder: str = "templates") -> Environment:
+    """The same, for a package's own templates, which may extend and import the shared ones."""
+    loaders = [PackageLoader(package, folder), PackageLoader("narrative.reports")]
+    return environment().overlay(loader=ChoiceLoader(loaders))
 
 
 def render(template: str, /, **context: Any) -> str:

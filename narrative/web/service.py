@@ -1,29 +1,30 @@
 """The scoring service: the command line's predictions and explanations, over HTTP."""
 
-import glob
 import json
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from importlib.resources import files
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from narrative.explain.verdicts import check_explainable
+from narrative.jobs.reading import options_for
 from narrative.model.loading import load
 from narrative.model.model import Model
-from narrative.records.names import key
-from narrative.records.reader import from_rows
 from narrative.records.records import Records
 from narrative.runtime.errors import InputError
 from narrative.web import server
-from narrative.web.security import hash_token, protect, token_matches
+from narrative.web.security import hash_token, protect, styles_in, token_matches
+from narrative.web.service_card import describe, home_page
+from narrative.web.service_reading import read_rows
 from narrative.web.service_schemas import (
     MAX_BODY,
-    Death,
     ExplainRequest,
     Explanations,
     Invalid,
@@ -59,19 +60,13 @@ def serve(address: server.Address, token: str | None = None, **choice: Any) -> N
 
 
 def create_app(model: Model, token: str | None = None, names: Sequence[str] = ()) -> FastAPI:
-    """With `token`, everything but /health and /openapi.json asks for it as a bearer token."""
+    """With `token`, the routes that use the model ask for it as a bearer token."""
     worker, waiting = ExplanationWorker(model), threading.BoundedSemaphore(MAX_WAITING)
-    rules = (submodel.encoder.rules for submodel in model.submodels.values())
-    questions = {name: own.wording(name) for own in rules if own for name in own.columns}
-    asked = set(map(key, questions))
-    card = model.describe() | {"fingerprint": model.fingerprint, "questions": questions}
+    card, reading = describe(model), options_for(model, {})
 
-    def read(deaths: list[Death]) -> Records:
-        rows: list[Mapping[str, Any]] = [death.model_dump(exclude_unset=True) for death in deaths]
-        given = set().union(*(death.model_extra or () for death in deaths))
-        # Naming the model's questions lets numbers and categories through, as --symptoms does.
-        answers = [glob.escape(name) for name in given if key(name) in asked]
-        return from_rows(rows, symptoms=answers) if answers else from_rows(rows)
+    def read(request: PredictRequest | ExplainRequest) -> Records:
+        rows = [death.model_dump(exclude_unset=True) for death in request.records]
+        return read_rows(rows, request.form, **reading)
 
     routes = APIRouter(
         dependencies=[Depends(_token_check(token))] if token else [],
@@ -81,14 +76,14 @@ def create_app(model: Model, token: str | None = None, names: Sequence[str] = ()
     @routes.post("/predict", response_model=Predictions, responses=_REFUSALS)
     def predict(request: PredictRequest) -> Response:
         """The cause of each death, in order."""
-        table = model.predict(read(request.records), request.prior, request.probabilities)
+        table = model.predict(read(request), request.prior, request.probabilities)
         return _json(f'{{"predictions":{table.to_json(orient="records")}}}')
 
     @routes.post("/explain", responses=_REFUSALS | {429: {"description": "Too many are waiting."}})
     def explain(request: ExplainRequest) -> Explanations:
         """The words and answers behind the cause of each death, in order."""
         check_explainable(model)
-        records = read(request.records)
+        records = read(request)
         if not waiting.acquire(blocking=False):
             busy = f"{MAX_WAITING} requests for explanations are waiting. Send this one again."
             raise HTTPException(429, busy, {"Retry-After": "1"})
@@ -98,8 +93,8 @@ def create_app(model: Model, token: str | None = None, names: Sequence[str] = ()
             waiting.release()
 
     @routes.get("/model", summary="Model")
-    async def describe() -> dict[str, Any]:
-        """The model's method, causes, questions and card."""
+    async def about_model() -> dict[str, Any]:
+        """The method, the causes with their codes, the forms and questions, and the card."""
         return card
 
     @asynccontextmanager
@@ -123,7 +118,18 @@ def create_app(model: Model, token: str | None = None, names: Sequence[str] = ()
         return {"status": "ok"}
 
     app.include_router(routes)
-    protect(app, max_body=MAX_BODY, names=names)
+    page = home_page(app, None if token else card)
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> Response:
+        return HTMLResponse(page)
+
+    @app.get("/try.js", include_in_schema=False)
+    def script() -> Response:
+        source = files("narrative.web") / "service_page" / "try.js"
+        return Response(source.read_bytes(), media_type="text/javascript")
+
+    protect(app, max_body=MAX_BODY, names=names, styles=styles_in(page), fetches=True)
     return app
 
 

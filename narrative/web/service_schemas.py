@@ -6,7 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from narrative.explain.explanation import Explanation
+from narrative.records.forms.questionnaire import WHO_FORMS
 from narrative.runtime.errors import listing
+from narrative.web.service_reading import flattened
 
 MAX_BODY = 16 * 2**20  # bytes
 MAX_PREDICTED = 10_000  # deaths in one request
@@ -28,13 +30,17 @@ Cell = Annotated[str | bool | int | float | None, BeforeValidator(_one_value)]
 
 
 class Death(BaseModel):
-    """A row of the plain layout. Further fields are answers, named as in the training data."""
+    """A submission of WHO's form, whole or in part, or a row of the plain layout.
+
+    Further fields are answers: `/model` lists those that are read.
+    """
 
     model_config = ConfigDict(
         extra="allow",
         json_schema_extra={
             "examples": [
-                {"id": "A1", "sex": "male", "age": 27, "narrative": "He drowned in the river."}
+                {"id": "A1", "sex": "male", "age": 27, "narrative": "He drowned in the river."},
+                {"id": "A2", "sex": "female", "age": 40, "Id10077": "yes", "Id10079": "yes"},
             ]
         },
     )
@@ -71,6 +77,10 @@ Deaths = Annotated[list[Death], Field(fail_fast=True)]
 class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
+    form: Literal[*WHO_FORMS] | None = Field(  # type: ignore[valid-type]
+        None, description="The form of the `Id10...` fields. Whole submissions need none."
+    )
+
     @model_validator(mode="before")
     @classmethod
     def _few_unknown_fields(cls, body: Any) -> Any:
@@ -80,7 +90,9 @@ class _Request(BaseModel):
 
     @field_validator("records", mode="before", check_fields=False)
     @classmethod
-    def _check_size(cls, deaths: Any) -> Any:
+    def _flatten_and_check_size(cls, deaths: Any) -> Any:
+        if isinstance(deaths, list) and len(deaths) <= MAX_PREDICTED:
+            deaths = [flattened(death) if isinstance(death, dict) else death for death in deaths]
         return _small_enough(deaths)
 
 
@@ -112,6 +124,11 @@ class Prediction(BaseModel):
     prob_3: float
     icd10: str
     note: str
+    who_code: str
+    icd11: str
+    module: str
+    sex: str
+    age: float | None
 
 
 class Predictions(BaseModel):

@@ -119,6 +119,7 @@ def test_a_token_guards_all_but_health(model):
         for path in ("/predict", "/explain"):
             assert client.post(path, json=ONE, headers=headers).status_code == 401
     assert client.get("/health").json() == {"status": "ok"}
+    assert "Bearer TOKEN" in client.get("/").text and "causes." not in client.get("/").text
     assert client.post(
         "/predict", json=ONE, headers={"Authorization": f"Bearer {TOKEN}"}
     ).is_success

@@ -1,7 +1,6 @@
 """The review server: its routes, and what it says when it refuses."""
 
 import logging
-import re
 from collections.abc import Callable, Sequence
 from importlib.resources import files
 from typing import Annotated, Any, Literal
@@ -23,7 +22,7 @@ from narrative.web.review.visits import (
     render_page,
     templates,
 )
-from narrative.web.security import protect
+from narrative.web.security import protect, styles_in
 from narrative.web.server import Address, run
 
 log = logging.getLogger(__name__)
@@ -183,7 +182,7 @@ def create_app(store: Store, names: Sequence[str] = ()) -> FastAPI:
     for kind in (HTTPException, RequestValidationError, InputError, workflow.NotYours):
         app.add_exception_handler(kind, _refuse)
     frame = templates.get_template("frame.html").render()
-    styles = re.findall(r"<style>(.*?)</style>", frame, re.DOTALL)
+    styles = styles_in(frame)
     protect(app, max_body=MAX_BODY, names=names, styles=styles)
     return app
 

@@ -5,19 +5,16 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Form, Request
 from fastapi.responses import HTMLResponse
-from jinja2 import ChoiceLoader, PackageLoader
 from starlette.exceptions import HTTPException
 
 from narrative.learners.contracts import UNDETERMINED
-from narrative.reports.render import environment
+from narrative.reports.render import environment_with
 from narrative.web.review import additions, people, workflow
 from narrative.web.review.schema import Person
 from narrative.web.review.store import Store
 from narrative.web.security import hash_token, token_matches
 
-templates = environment().overlay(
-    loader=ChoiceLoader([PackageLoader("narrative.web.review"), PackageLoader("narrative.reports")])
-)
+templates = environment_with("narrative.web.review")
 _CONSTANTS = {
     "undetermined": UNDETERMINED,
     "ratings": workflow.RATINGS,

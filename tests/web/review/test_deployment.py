@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from narrative.web.review import people
 from narrative.web.review.export import history
-from tests.web.review.conftest import require
+from tests.web.conftest import require
 from tests.web.review.studies import form, submit
 
 pytestmark = pytest.mark.slow
