@@ -13,8 +13,8 @@ import click
 from narrative.runtime.errors import InputError, with_flags
 
 COMMANDS = (
-    "demo", "check", "train", "predict", "explain", "csmf", "report", "validate", "robustness",
-    "tune", "vectors", "evaluate", "serve", "review",
+    "app", "demo", "check", "train", "predict", "explain", "csmf", "report", "validate",
+    "robustness", "tune", "vectors", "evaluate", "serve", "review",
 )  # fmt: skip
 
 # Any other flag is spelt as its Python option.
