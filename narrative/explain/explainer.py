@@ -1,15 +1,15 @@
 """Explain deaths: weigh each one's words, then its answers, for the cause that it was given."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from narrative.explain.answers import AnswerVariants, given_answers
-from narrative.explain.explanation import Answer, Explanation, Fit, Word
+from narrative.explain.answers import AnswerVariants
+from narrative.explain.explanation import Explanation, SurrogateFit, WeighedAnswer, Word
 from narrative.explain.surrogate import Surrogate, fit_surrogate
 from narrative.explain.verdicts import Opinions, ScoredDeaths, check_explainable, chunks
 from narrative.explain.words import WordVariants, glossed, set_aside_in
@@ -18,6 +18,7 @@ from narrative.features.provenance import questions_behind
 from narrative.learners.placement import place_of_scoring
 from narrative.model.model import Model
 from narrative.model.submodel import Rescorer, SubModel
+from narrative.records.asked import Asked, answers_by_column
 from narrative.records.names import key
 from narrative.records.records import Records
 from narrative.runtime.arrays import Flags, Floats
@@ -53,7 +54,7 @@ def explain_records(
 
 def explain_chunk(model: Model, records: Records, seed: int) -> list[Explanation]:
     """The work of one task."""
-    deaths, found = ScoredDeaths(model, records), {}
+    deaths, explanations = ScoredDeaths(model, records), {}
     for routed in model.by_submodel(records, deaths.routes):
         submodel, inputs = routed.submodel, routed.submodel.encode(routed.records)
         vocabulary, background = submodel.encoder.vocabulary, Background.of(routed.records)
@@ -61,17 +62,17 @@ def explain_chunk(model: Model, records: Records, seed: int) -> list[Explanation
             # Scored alone, since the last digits of a matrix product depend on the batch.
             opinions = Opinions(submodel, inputs.take(np.array([place])))
             verdict, text = deaths.verdict(row, opinions, 0), inputs.narratives[place]
-            read = (
-                vocabulary.trace(text, background.take(np.array([place]))) if vocabulary else None
-            )
-            evidence = _reading(text, read) if read else {}
+            read, evidence = None, {}
+            if vocabulary:
+                read = vocabulary.trace(text, background.take(np.array([place])))
+                evidence = _reading(text, read)
             if verdict.coded:
                 leaders = [rank.cause for rank in verdict.top if rank.cause in submodel.causes]
                 columns = [submodel.causes.index(cause) for cause in leaders[:2]]
                 death = _Case(submodel, opinions.inputs, columns, seed)
                 evidence |= _words(death, read) | _answers(death, routed.records, place)
-            found[row] = verdict.model_copy(update=evidence)
-    return [found[row] for row in range(len(records))]
+            explanations[row] = verdict.model_copy(update=evidence)
+    return [explanations[row] for row in range(len(records))]
 
 
 def _reading(text: str, read: ReadText) -> dict[str, object]:
@@ -109,21 +110,30 @@ def _answers(death: _Case, records: Records, row: int) -> dict[str, object]:
     rescore = submodel.rescorer(death.inputs, "answers")
     if not (rescore and encoder.rules):
         return {}
-    given = given_answers(records, row)
+    given = answers_by_column(records, row)
     layout, module = records.known_layouts()[row], records.known_modules()[row]
-    questions = questions_behind(encoder, layout, module, given)
+    columns = questions_behind(encoder, layout, module, given)
+    # The columns of one question, such as a duration in two units, are weighed as one.
+    by_key = {key(column): asked for column, asked in given.items()}
+    questions = [_question_of(column, by_key) for column in columns]
     variants = AnswerVariants(death.inputs, questions, submodel.fixed_questions)
     if not len(variants):
         return {}
-    surrogate = _weigh(death, variants, rescore)
-    given = {key(column): text for column, text in given.items()}
-    wording, answers = {**encoder.rules.questions, **records.questions}, []
+    surrogate, answers = _weigh(death, variants, rescore), []
+    by_question = {asked.column: asked for asked in given.values()}
     for number, weights in _by_weight(surrogate):
         if abs(weights["weight"]) > _CLEAR * surrogate.errors[number]:
-            column = variants.columns[number]
-            question, answer = wording.get(column, column), given[key(column)]
-            answers.append(Answer(column=column, question=question, answer=answer, **weights))
+            column, wording, answer = by_question[variants.columns[number]]
+            if wording == column:  # the file has no wording, but the model may have kept one
+                wording = encoder.rules.questions.get(column, column)
+            answers.append(WeighedAnswer(column=column, question=wording, answer=answer, **weights))
     return {"answers": answers[:MOST_ANSWERS], "answer_fit": _fit(surrogate)}
+
+
+def _question_of(column: str | None, by_key: Mapping[str, Asked]) -> str | None:
+    """The question that the death answered in this column of the model's, if it did."""
+    asked = by_key.get(key(column or ""))
+    return asked.column if asked else None
 
 
 def _weigh(death: _Case, variants: WordVariants | AnswerVariants, rescore: Rescorer) -> Surrogate:
@@ -139,8 +149,8 @@ def _by_weight(surrogate: Surrogate) -> Iterator[tuple[int, dict[str, float]]]:
         yield number, {"weight": weights[number], "contrast": contrasts[number]}
 
 
-def _fit(surrogate: Surrogate) -> Fit:
-    return Fit(
+def _fit(surrogate: Surrogate) -> SurrogateFit:
+    return SurrogateFit(
         baseline=round(surrogate.baseline, _DECIMALS),
         intercept=round(surrogate.intercept, _DECIMALS),
         estimate=round(surrogate.estimate, _DECIMALS),

@@ -39,7 +39,9 @@ class Ranked(_Data):
     knowledge_only: bool = False  # it rests on model-written knowledge; no real death checked it
 
 
-class Evidence(_Data):
+class Weighed(_Data):
+    """A word or an answer, with its weights."""
+
     weight: float  # what it adds to the probability of the assigned cause
     contrast: float  # what it adds to the lead of the first cause over the second
 
@@ -48,7 +50,7 @@ class Evidence(_Data):
         return abs(self.weight) < _NOTICEABLE
 
 
-class Word(Evidence):
+class Word(Weighed):
     """One word that the model reads, with all its occurrences."""
 
     word: str  # as written in the narrative, with its negation if it has one
@@ -70,7 +72,7 @@ class SetAside(_Data):
         return REASONS[self.reason]
 
 
-class Answer(Evidence):
+class WeighedAnswer(Weighed):
     """One answered question. Its weights compare the answer with leaving it blank."""
 
     column: str
@@ -78,7 +80,7 @@ class Answer(Evidence):
     answer: str
 
 
-class Fit(_Data):
+class SurrogateFit(_Data):
     """How well the weights describe the model, for the assigned cause."""
 
     baseline: float  # the model's probability with all of this evidence removed
@@ -94,6 +96,7 @@ class Vote(_Data):
     """The first cause of one learner, or of all the learners that read one source."""
 
     name: str
+    title: str = ""  # the name in words
     cause: str
     probability: float
     support: float  # its probability for the ensemble's first cause
@@ -110,7 +113,7 @@ class Explanation(_Data):
     id: str
     cause: str  # as `predict` gives it: the first of `top`, or Undetermined
     words: list[Word] = []  # by falling absolute weight
-    answers: list[Answer] = []  # likewise
+    answers: list[WeighedAnswer] = []  # likewise
     status: str
     note: str = ""
     top: list[Ranked]
@@ -121,8 +124,8 @@ class Explanation(_Data):
     set_aside: list[SetAside] = []  # in the narrative's order
     languages: list[str] = []  # the codes of the glossaries that were used, or "site"
     english: str = ""  # the narrative word for word, if any of it was glossed
-    word_fit: Fit | None = None
-    answer_fit: Fit | None = None
+    word_fit: SurrogateFit | None = None
+    answer_fit: SurrogateFit | None = None
     votes: list[Vote] = []
     from_narrative: Vote | None = None  # these two only when the death has both sources
     from_answers: Vote | None = None
@@ -148,25 +151,24 @@ class Explanation(_Data):
     @property
     def scale(self) -> float:
         """The weight of a full bar. It has a floor, so that trifles never look decisive."""
-        return max(
-            [_LEAST_SCALE, *(abs(own[0].weight) for own in (self.words, self.answers) if own)]
-        )
+        leaders = [*self.words[:1], *self.answers[:1]]
+        return max([_LEAST_SCALE, *(abs(leader.weight) for leader in leaders)])
 
-    def separating(self, most: int = 4) -> tuple[list[Evidence], list[Evidence]]:
+    def separating(self, most: int = 4) -> tuple[list[Weighed], list[Weighed]]:
         """What most favours the first cause over the second, and the second over the first."""
-        every = sorted([*self.words, *self.answers], key=lambda item: -abs(item.contrast))
-        least = max(_NOTICEABLE, _FAINT * abs(every[0].contrast)) if every else 0.0
+        weighed = sorted([*self.words, *self.answers], key=lambda item: -abs(item.contrast))
+        least = max(_NOTICEABLE, _FAINT * abs(weighed[0].contrast)) if weighed else 0.0
         return (
-            [item for item in every if item.contrast >= least][:most],
-            [item for item in every if item.contrast <= -least][:most],
+            [item for item in weighed if item.contrast >= least][:most],
+            [item for item in weighed if item.contrast <= -least][:most],
         )
 
     def passages(self) -> list[Passage]:
         """The whole narrative in order, cut at the words that are worth marking or set aside."""
         largest = max([_LEAST_SCALE, *(abs(word.weight) for word in self.words[:1])])
-        marked = (w for w in self.words if abs(w.weight) >= _FAINT * largest)
+        marked = (word for word in self.words if abs(word.weight) >= _FAINT * largest)
         places = sorted(
-            ((span, w) for w in marked for span in w.spans), key=lambda pair: pair[0][0]
+            ((span, word) for word in marked for span in word.spans), key=lambda pair: pair[0][0]
         )
         passages, done = [], 0
         # A negation and its words start together. They make one mark, which the strongest decides.

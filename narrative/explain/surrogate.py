@@ -1,8 +1,21 @@
 """LIME's linear surrogate, from as few calls of the model as settle its leading weights.
 
-It estimates the weights that `LimeTextExplainer` would reach with unlimited samples. That
-explainer keeps a uniform share of the words and then all but ignores the variants that kept few.
-Here variants are drawn in proportion to its kernel, so that each one counts in full.
+LIME (Ribeiro, Singh and Guestrin, 2016) explains a probability f by the weights w that minimise
+
+    sum over variants z of  k(z) (f(z) - b - w·z)² + 0.01 |w|²
+
+where z flags the words that a variant keeps, and the kernel k favours variants that keep most.
+
+The `lime` package does one step: `LimeBase` fits that regression for the first cause, in `_lime`.
+The rest is ours, and `LimeTextExplainer` is never called:
+
+- The variants. That explainer keeps a uniform share of the words, and its kernel then all but
+  ignores the variants that kept few. `_draw` samples in proportion to the same kernel, so that
+  every variant counts in full, and `_every` lists them all when they are few.
+- A control variate, `_StandIn`, which takes noise out of the sample, and the rule for stopping.
+- The choice and refit of the leading words, the contrasts, the standard errors and R².
+
+The aim is the weights that `LimeTextExplainer` would reach with unlimited samples.
 """
 
 from collections.abc import Callable
@@ -50,7 +63,7 @@ class Surrogate:
     stability: float
 
 
-class _Scorer:
+class _CachedScorer:
     """Scores each distinct variant once, in bounded batches."""
 
     def __init__(self, score: Callable[[Flags], Floats]) -> None:
@@ -67,7 +80,7 @@ class _Scorer:
 
 
 def _draw(count: int, size: int, random: np.random.Generator) -> Flags:
-    """Variants whose shares of kept features are spread evenly over the kernel."""
+    """Features whose shares of kept features are spread evenly over the kernel."""
     shares = np.interp((np.arange(count) + 0.5) / count, np.cumsum(_CLOSENESS), _SHARES)
     return random.random((count, size)) < shares[:, None]
 
@@ -125,25 +138,25 @@ class _StandIn:
         return np.hstack([share**0.5, share**2, variants / np.sqrt(share + 0.1)])
 
     def curvature(
-        self, variants: Flags, linear: _Regression, probabilities: Floats, ranks: list[int]
+        self, variants: Flags, linear: _Regression, probabilities: Floats, causes: list[int]
     ) -> Floats:
         """The part of the two targets that no line can follow, for these variants."""
         likeliest = np.argsort(-probabilities.mean(axis=0), kind="stable")[:_RIVALS]
-        rivals = probabilities[:, list(dict.fromkeys([*ranks, *likeliest]))]
+        rivals = probabilities[:, list(dict.fromkeys([*causes, *likeliest]))]
         logs = np.log(np.column_stack([rivals, 1 - rivals.sum(axis=1)]).clip(1e-6))
-        own = _Regression(self._terms(variants))
-        slopes = own.solve(logs)
+        sampled = _Regression(self._terms(variants))
+        slopes = sampled.solve(logs)
         # With causes down the rows, each step of the softmax runs over contiguous memory.
         imagined = softmax((slopes[1:].T @ self.terms.T).T + slopes[0])
-        places = list(range(len(ranks)))
+        places = list(range(len(causes)))
         line = linear.columns @ self.linear.solve(_targets(imagined, places))
-        return _targets(softmax(own.columns @ slopes), places) - line
+        return _targets(softmax(sampled.columns @ slopes), places) - line
 
 
-def _targets(probabilities: Floats, ranks: list[int]) -> Floats:
+def _targets(probabilities: Floats, causes: list[int]) -> Floats:
     """The first cause's probability, and its lead over the second."""
-    first = probabilities[:, ranks[0]]
-    return np.column_stack([first, first - probabilities[:, ranks[-1]]])
+    first = probabilities[:, causes[0]]
+    return np.column_stack([first, first - probabilities[:, causes[-1]]])
 
 
 def _stability(weights: Floats, errors: Floats, random: np.random.Generator) -> float:
@@ -154,7 +167,7 @@ def _stability(weights: Floats, errors: Floats, random: np.random.Generator) -> 
 
 
 def _lime(design: Floats, targets: Floats, closeness: Floats) -> Floats:
-    """The intercept, then the weights for the first cause."""
+    """The `lime` package's fit: the intercept, then the weights for the first cause."""
     from lime.lime_base import LimeBase
     from sklearn import config_context
     from sklearn.linear_model import Ridge
@@ -167,55 +180,90 @@ def _lime(design: Floats, targets: Floats, closeness: Floats) -> Floats:
     return np.array([intercept, *(weight for _, weight in sorted(pairs))])
 
 
+@dataclass(frozen=True)
+class _Sample:
+    """Scored variants, ready for the regression."""
+
+    variants: Flags
+    closeness: Floats  # each variant's weight in the regression
+    probabilities: Floats  # the model's, of the first cause
+    targets: Floats  # see `_targets`; in a random sample, less the stand-in's curvature
+    errors: Floats
+    stability: float
+    stand_in: _StandIn | None  # None when every variant was scored
+
+
+def _score_every(features: Features, scorer: _CachedScorer, causes: list[int]) -> _Sample:
+    variants, chances = _every(len(features))
+    probabilities = scorer(variants)
+    return _Sample(
+        variants,
+        closeness=chances * _IMAGINED,
+        probabilities=probabilities[:, causes[0]],
+        targets=_targets(probabilities, causes),
+        errors=np.zeros(len(features)),
+        stability=1.0,
+        stand_in=None,
+    )
+
+
+def _score_until_settled(
+    features: Features, scorer: _CachedScorer, causes: list[int], random: np.random.Generator
+) -> _Sample:
+    size, stand_in = len(features), _StandIn(features, random)
+    nothing, variants = np.zeros((1, size), dtype=bool), np.zeros((0, size), dtype=bool)
+    for _ in range(ROUNDS):
+        more = _draw(len(variants) or 64 + 2 * size, size, random)
+        variants = np.vstack([variants, more])
+        # The baseline is scored in the same call of the model.
+        probabilities = scorer(np.vstack([nothing, variants]))[1:]
+        linear = _Regression(_design(features, variants))
+        curvature = stand_in.curvature(variants, linear, probabilities, causes)
+        targets = _targets(probabilities, causes) - curvature
+        line = linear.solve(targets[:, 0])
+        # Both the line and the stand-in were fitted to this sample, with a weight for each feature.
+        freedom = (len(variants) - size - 1) ** 2 / len(variants)
+        noise = np.sum((targets[:, 0] - linear.columns @ line) ** 2) / freedom
+        errors = np.sqrt(noise * np.diag(linear.inverse)[1:])
+        leading = stand_in.linear.narrowed(line, features.most)[1:]
+        stability = _stability(leading, errors, random)
+        if stability >= SETTLED:
+            break
+    closeness, of_first = np.ones(len(variants)), probabilities[:, causes[0]]
+    return _Sample(variants, closeness, of_first, targets, errors, stability, stand_in)
+
+
 def fit_surrogate(
     features: Features,
     score: Callable[[Flags], Floats],
-    ranks: list[int],
+    causes: list[int],
     random: np.random.Generator,
 ) -> Surrogate:
-    """Weigh the features for the causes in `ranks`: the first, and the second if there is one."""
-    size, scorer = len(features), _Scorer(score)
-    nothing, exact = np.zeros((1, size), dtype=bool), size <= EXACT_UP_TO
+    """Weigh the features for the columns in `causes`: the first cause, and any runner-up."""
+    scorer, exact = _CachedScorer(score), len(features) <= EXACT_UP_TO
     if exact:
-        variants, closeness = _every(size)
-        probabilities, errors, stability = scorer(variants), np.zeros(size), 1.0
-        targets, closeness = _targets(probabilities, ranks), closeness * _IMAGINED
+        sample = _score_every(features, scorer, causes)
     else:
-        stand_in, variants = _StandIn(features, random), nothing[:0]
-        for _ in range(ROUNDS):
-            more = _draw(len(variants) or 64 + 2 * size, size, random)
-            variants = np.vstack([variants, more])
-            probabilities = scorer(np.vstack([nothing, variants]))[1:]
-            linear = _Regression(_design(features, variants))
-            curvature = stand_in.curvature(variants, linear, probabilities, ranks)
-            targets = _targets(probabilities, ranks) - curvature
-            line = linear.solve(targets[:, 0])
-            # Both the line and the stand-in were fitted to this sample, a weight each a feature.
-            spare = (len(variants) - size - 1) ** 2 / len(variants)
-            noise = np.sum((targets[:, 0] - linear.columns @ line) ** 2) / spare
-            errors = np.sqrt(noise * np.diag(linear.inverse)[1:])
-            leading = stand_in.linear.narrowed(line, features.most)[1:]
-            if (stability := _stability(leading, errors, random)) >= SETTLED:
-                break
-        closeness = np.ones(len(variants))
+        sample = _score_until_settled(features, scorer, causes, random)
 
-    design, truth = _design(features, variants), probabilities[:, ranks[0]]
-    line = _lime(design, targets, closeness)
-    # Stock LIME refits its leading words alone. On so few variants that would bring the noise back.
-    short = line if exact else stand_in.linear.narrowed(line, features.most)
-    intercept, weights = float(short[0]), short[1:]
-    contrasts = _Regression(design, closeness).solve(targets[:, 1])[1:]
-    missed = np.average((truth - intercept - design @ weights) ** 2, weights=closeness)
-    spread = np.cov(truth, aweights=closeness, ddof=0)
+    design, closeness = _design(features, sample.variants), sample.closeness
+    line = short_line = _lime(design, sample.targets, closeness)
+    if sample.stand_in:
+        # Stock LIME refits its leading words alone. On so few variants that brings the noise back.
+        short_line = sample.stand_in.linear.narrowed(line, features.most)
+    intercept, weights = float(short_line[0]), short_line[1:]
+    residuals = sample.probabilities - intercept - design @ weights
+    missed = np.average(residuals**2, weights=closeness)
+    spread = np.cov(sample.probabilities, aweights=closeness, ddof=0)
     return Surrogate(
-        np.where(weights != 0, weights, line[1:]),
-        contrasts,
-        errors,
-        baseline=float(scorer(nothing)[0, ranks[0]]),
+        weights=np.where(weights != 0, weights, line[1:]),
+        contrasts=_Regression(design, closeness).solve(sample.targets[:, 1])[1:],
+        errors=sample.errors,
+        baseline=float(scorer(np.zeros((1, len(features)), dtype=bool))[0, causes[0]]),
         intercept=intercept,
-        estimate=float(short.sum()),
+        estimate=float(short_line.sum()),
         r2=max(0.0, float(1 - missed / spread)) if spread > 1e-12 else 1.0,
         samples=len(scorer.known),
         exact=exact,
-        stability=stability,
+        stability=sample.stability,
     )

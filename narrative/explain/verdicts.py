@@ -48,13 +48,15 @@ class Opinions:
 
     @cached_property
     def breakdown(self) -> Breakdown:
-        found = self.submodel.breakdown(self.inputs)
-        return replace(found, probabilities=self.submodel.under("training", found.probabilities))
+        breakdown = self.submodel.breakdown(self.inputs)
+        with_prevalence = self.submodel.under("training", breakdown.probabilities)
+        return replace(breakdown, probabilities=with_prevalence)
 
     def _vote(self, name: str, probabilities: Floats, first: int) -> Vote:
         choice = int(probabilities.argmax())
         return Vote(
             name=name,
+            title=self.submodel.titles.get(name, name),
             cause=self.submodel.causes[choice],
             probability=round(float(probabilities[choice]), DECIMALS),
             support=round(float(probabilities[first]), DECIMALS),
@@ -62,13 +64,16 @@ class Opinions:
 
     def on_cause(self, row: int, cause: str) -> dict[str, Any]:
         """The parts of an `Explanation` that say how the learners and the sources see its cause."""
-        first, found = self.submodel.causes.index(cause), self.breakdown
-        voters = sorted(name for name, took_part in found.voters.items() if took_part[row])
-        votes = [self._vote(name, found.members[name][row], first) for name in voters]
-        fields = {"votes": votes, "reasons": found.reasons.get(row, [])}
-        if not (found.by_source and self.inputs.informative[row] and self.inputs.answered[row]):
+        first, breakdown = self.submodel.causes.index(cause), self.breakdown
+        voters = sorted(name for name, voted in breakdown.voters.items() if voted[row])
+        votes = [self._vote(name, breakdown.members[name][row], first) for name in voters]
+        fields = {"votes": votes, "reasons": breakdown.reasons.get(row, [])}
+        if not (breakdown.by_source and self.inputs.informative[row] and self.inputs.answered[row]):
             return fields
-        narrative, answers = found.by_source["narrative"][row], found.by_source["answers"][row]
+        narrative, answers = (
+            breakdown.by_source["narrative"][row],
+            breakdown.by_source["answers"][row],
+        )
         return fields | {
             "from_narrative": self._vote("Narrative alone", narrative, first),
             "from_answers": self._vote("Answers alone", answers, first),
@@ -143,12 +148,12 @@ def verdicts(model: Model, records: Records) -> Iterator[Explanation]:
     """Each death's causes, votes and conflict flag, without the slow weighing of its evidence."""
     check_explainable(model)
     for chunk in chunks(records, _CHUNK):
-        deaths, found = ScoredDeaths(model, chunk), dict[int, Explanation]()
+        deaths, by_row = ScoredDeaths(model, chunk), dict[int, Explanation]()
         for routed in model.by_submodel(chunk, deaths.routes):
             opinions = Opinions(routed.submodel, routed.submodel.encode(routed.records))
             for place, row in deaths.places_in(routed):
-                found[row] = deaths.verdict(row, opinions, place)
-        yield from (found[row] for row in range(len(chunk)))
+                by_row[row] = deaths.verdict(row, opinions, place)
+        yield from (by_row[row] for row in range(len(chunk)))
 
 
 def chunks(records: Records, size: int) -> Iterator[Records]:

@@ -45,7 +45,7 @@ class Phrase:
 
 
 @dataclass
-class _Unit:
+class _WordUnit:
     """The codes that share written words: "threw up", or "3 months" with its quantities."""
 
     first: int
@@ -58,13 +58,13 @@ class _Unit:
         return slice(self.first, self.last + 1)
 
 
-def _units(read: ReadText) -> list[_Unit]:
-    units: list[_Unit] = []
+def _units(read: ReadText) -> list[_WordUnit]:
+    units: list[_WordUnit] = []
     for place, (start, end, _) in enumerate(read.origins.tolist()):
-        unit = _Unit(place, place, start, end)
+        unit = _WordUnit(place, place, start, end)
         while units and unit.start < units[-1].end:
             earlier = units.pop()
-            unit = _Unit(
+            unit = _WordUnit(
                 earlier.first, place, min(earlier.start, start), max(earlier.end, unit.end)
             )
         units.append(unit)
@@ -99,20 +99,20 @@ class WordVariants:
         self._unit_of = [unit for unit in units for _ in range(unit.first, unit.last + 1)]
         in_reach = False
         for unit in units:
-            own_codes = codes[unit.places].tolist()
-            is_negation = NEGATION in own_codes or NEGATIVE in own_codes
-            in_reach = NEGATION in own_codes or (in_reach and PUNCTUATION not in own_codes)
+            unit_codes = codes[unit.places].tolist()
+            is_negation = NEGATION in unit_codes or NEGATIVE in unit_codes
+            in_reach = NEGATION in unit_codes or (in_reach and PUNCTUATION not in unit_codes)
             if self._seen[unit.places].any():
                 self._add_evidence(unit)
-            elif len(self) < _MOST_UNREAD and (is_negation or (in_reach and own_codes != [SKIP])):
+            elif len(self) < _MOST_UNREAD and (is_negation or (in_reach and unit_codes != [SKIP])):
                 # A negation, or a word that decides how far one reaches.
                 self._add(unit, self._written(unit), "negation")
 
-    def _written(self, unit: _Unit) -> str:
+    def _written(self, unit: _WordUnit) -> str:
         return self.text[unit.start : unit.end]
 
-    def _add_evidence(self, unit: _Unit) -> None:
-        places = [p for p in range(unit.first, unit.last + 1) if self._seen[p]]
+    def _add_evidence(self, unit: _WordUnit) -> None:
+        places = [place for place in range(unit.first, unit.last + 1) if self._seen[place]]
         terms = [self.read.symbols.forms[self.read.stream.ids[place]] for place in places]
         cues = [
             int(self.read.governors[place])
@@ -139,7 +139,7 @@ class WordVariants:
             self.phrases[needed].govern(whole, written)
 
     def _add(
-        self, unit: _Unit, term: str, role: Role, written: str = "", needs: int = STAYS
+        self, unit: _WordUnit, term: str, role: Role, written: str = "", needs: int = STAYS
     ) -> Phrase:
         written = written or self._written(unit)
         key = written.casefold(), "" if role == "negation" else term
@@ -177,15 +177,15 @@ class WordVariants:
 
 def set_aside_in(text: str, read: ReadText) -> list[SetAside]:
     """Each stretch of the narrative that is not evidence, with the reason."""
-    found = []
+    stretches = []
     words = zip(read.reasons.tolist(), read.origins.tolist(), strict=True)
     for reason, run in groupby(words, key=lambda word: word[0]):
         spans = [(start, end) for _, (start, end, _) in run if text[start:end][:1].isalnum()]
         if reason != Reason.NONE and spans:
             start, end = spans[0][0], spans[-1][1]
             name = Reason(reason).name.lower()
-            found.append(SetAside(text=text[start:end], span=(start, end), reason=name))
-    return found
+            stretches.append(SetAside(text=text[start:end], span=(start, end), reason=name))
+    return stretches
 
 
 def glossed(read: ReadText) -> tuple[list[str], str]:

@@ -34,18 +34,29 @@ def write_explanations(
     seed: int = 0,
     compute: Compute | None = None,
 ) -> Path:
-    """Explain the first `limit` deaths, or all, in the folder `out`. Give its index page.
+    """Write a page of evidence for each death, and return the path of their index.
 
     After an interruption, the same call skips the deaths that were explained.
+
+    Args:
+        model: From `narrative.load` or `narrative.train`. It must score deaths one by one.
+        records: From `narrative.read`.
+        out: A folder for the pages and explanations.jsonl. They hold the narratives.
+        limit: Explain only so many deaths, from the first.
+        seed: Decides which variants of a death are scored.
+        compute: Where the work runs. The results do not depend on it.
+
+    Example:
+        >>> narrative.write_explanations(narrative.load(), narrative.read("deaths.csv"), "pages")
     """
     if limit is not None and limit < 1:
         raise InputError(f"The limit is {limit}. Give 1 or more, or none to explain every death.")
-    out, records, compute = Path(out), records.take(slice(limit)), compute or Compute()
+    out, chosen, compute = Path(out), records.take(slice(limit)), compute or Compute()
     check_explainable(model)
     output = OutputFolder(out, "explanations", private=True)
-    with explaining(model, records, out, seed, compute) as explanations, output.draft() as draft:
-        write_pages(explanations, draft)
-    log.info("Deaths explained: %s.", f"{len(records):,}")
+    with explaining(model, chosen, out, seed, compute) as explanations, output.draft() as draft:
+        write_pages(explanations, draft, model.name or model.method, len(records) - len(chosen))
+    log.info("Deaths explained: %s of %s.", f"{len(chosen):,}", f"{len(records):,}")
     return out / "index.html"
 
 

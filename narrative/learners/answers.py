@@ -54,6 +54,7 @@ def discriminant(
 class Linear(Classifier):
     """Linear discriminant analysis, which needs fewer deaths per cause than logistic regression."""
 
+    title = "Answers, added up (linear model)"
     reads_answers = True
 
     def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:

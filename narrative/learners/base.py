@@ -48,6 +48,7 @@ class Learner(ABC):
     model does not change when they do. A loaded learner is `cls(task, state)`.
     """
 
+    title: ClassVar[str]  # its name on a page, for a reader who is no statistician
     reads_text: ClassVar[bool] = False
     reads_original: ClassVar[bool] = False  # reads `Inputs.narratives`, not the tokens
     reads_answers: ClassVar[bool] = False

@@ -50,6 +50,7 @@ def cue_features(tokens: Sequences, table: Flags) -> Floats:
 
 
 class Cues(Classifier):
+    title = "Words that name a cause"
     reads_text = True
 
     def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:

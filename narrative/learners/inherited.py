@@ -18,6 +18,7 @@ class Inherited(Classifier):
     not know, expectation-maximisation finds the earlier causes that feed it.
     """
 
+    title = "The earlier model"
     reads_text = True
 
     def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:

@@ -71,6 +71,7 @@ class Ngram(Classifier):
     """Character n-grams are summed over a narrative's words, so after fitting their weights fold
     into the words' and cost nothing to score."""
 
+    title = "Words and phrases"
     reads_text = True
     learns_from_corpus = True
 
@@ -121,6 +122,7 @@ class Ngram(Classifier):
 class JointNgram(Ngram):
     """The same, with the cues and the answers in the one linear model."""
 
+    title = "Words and answers, added up"
     reads_answers = True
     learns_from_corpus = False
 

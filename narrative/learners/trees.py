@@ -18,6 +18,7 @@ _DEATHS_AT_ONCE = 512
 class Trees(Classifier):
     """The nodes of all trees are numbered in one series. A leaf's feature is negative."""
 
+    title = "Combinations of answers (decision trees)"
     reads_answers = True
 
     def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:

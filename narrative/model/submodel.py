@@ -61,6 +61,11 @@ class SubModel(DeathScorer):
         """By name. A published method has one."""
 
     @property
+    def titles(self) -> dict[str, str]:
+        """For each name among the `members` of a `Breakdown`, the words that a page shows."""
+        return {name: learner.title for name, learner in self.learners.items()}
+
+    @property
     def estimator(self) -> FractionEstimator | None:
         """The method's own way to cause fractions. Without one, `narrative.fractions` has some."""
         return None

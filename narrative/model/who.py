@@ -53,6 +53,10 @@ class WhoSubModel(SubModel):
     def learners(self) -> dict[str, Learner]:
         return self.trained.learners
 
+    @property
+    def titles(self) -> dict[str, str]:
+        return self.trained.titles | {"knowledge": "Clinical knowledge (model-written)"}
+
     @cached_property
     def knowledge_only(self) -> frozenset[str]:
         return frozenset(np.array(self.causes)[self.counts == 0].tolist())

@@ -1,8 +1,7 @@
 """One death's answers as they were asked, for a person to read."""
 
-import math
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from narrative.records.forms.durations import in_words
 from narrative.records.forms.questionnaire import Kind, Question, described
@@ -38,17 +37,46 @@ def answers_as_asked(records: Records, row: int) -> list[Asked]:
     `Records.for_physician`. A table without a known form keeps its columns' order within yes/no
     answers, numbers and choices.
     """
-    yes_no = records.answers.iloc[row].to_dict()
-    given = records.quantities.iloc[row].to_dict() | records.choices.iloc[row].to_dict()
-    given |= {name: text for name, text in records.form.iloc[row].items() if text}
-    unknown = records.unknown.iloc[row].to_dict()
+    values, unknown = _values(records, row), records.unknown.iloc[row].to_dict()
     asked = []
     for question in _questions(records, row):
-        name = question.name
-        answer = {1: "Yes", 0: "No"}.get(yes_no.get(name)) or _in_words(question, given.get(name))
-        if answer := answer or _UNKNOWN.get(unknown.get(name, 0), ""):
-            asked.append(Asked(name, _wording(question), answer))
+        if question.name in values:
+            asked.append(_asked(question, values[question.name]))
+        elif reason := _UNKNOWN.get(unknown.get(question.name, 0)):
+            asked.append(Asked(question.name, _wording(question), reason))
     return asked
+
+
+def answers_by_column(records: Records, row: int) -> dict[str, Asked]:
+    """Each column that holds an answer of one death, with its question as it was asked.
+
+    The columns that the form fills from one question, as for a duration, share that question.
+    """
+    values, form = _values(records, row), described(records.layouts[row] or records.layout)
+    answers = {
+        question.name: _asked(question, values[question.name])
+        for question in _questions(records, row)
+        if question.name in values
+    }
+    if form:
+        for column in [column for column in values if column not in answers]:
+            asked = answers.get(form.asked_for(column))
+            answers[column] = asked or _asked(form[column], values[column])
+    return answers
+
+
+def _values(records: Records, row: int) -> dict[str, str | float]:
+    """One death's answers by column. A duration as it was given replaces its calculated total."""
+    numbers = records.quantities.iloc[row].dropna().to_dict()
+    texts = [*records.choices.iloc[row].items(), *records.form.iloc[row].items()]
+    yes_no = records.answers.iloc[row].dropna().to_dict()
+    values = numbers | {column: text for column, text in texts if text}
+    values |= {column: "yes" if answer else "no" for column, answer in yes_no.items()}
+    return {str(column): value for column, value in values.items()}
+
+
+def _asked(question: Question, value: str | float) -> Asked:
+    return Asked(question.name, _wording(question), _in_words(question, value))
 
 
 def _questions(records: Records, row: int) -> list[Question]:
@@ -65,11 +93,11 @@ def _questions(records: Records, row: int) -> list[Question]:
     ]
 
 
-def _in_words(question: Question, value: Any) -> str:
-    if value is None:
-        return ""
+def _in_words(question: Question, value: str | float) -> str:
     if not isinstance(value, str):
-        return "" if math.isnan(value) else in_words(value, question.unit)
+        return in_words(value, question.unit)
+    if question.kind is Kind.YES_NO:
+        return value.capitalize()
     ticked, words = value.split("|"), dict(question.codes)
     in_order = [code for code in words if code in ticked] + [c for c in ticked if c not in words]
     return "; ".join(words.get(code) or code.capitalize() for code in in_order)

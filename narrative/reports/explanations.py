@@ -9,10 +9,8 @@ from typing import Any, NamedTuple
 from narrative.explain.explanation import Explanation
 from narrative.reports.render import render
 
-ROWS_PER_PAGE = 500
 
-
-class _Row(NamedTuple):
+class _IndexRow(NamedTuple):
     """What the index keeps of a death, so that its evidence need not stay in memory."""
 
     file: str
@@ -29,7 +27,7 @@ def _natural(text: str) -> list[tuple[str, int, str]]:
     return [(letters, len(digits), digits) for letters, digits in pairs]
 
 
-_ORDERS: dict[str, Callable[[_Row], Any]] = {
+_ORDERS: dict[str, Callable[[_IndexRow], Any]] = {
     "certainty": lambda row: row.certainty,
     "id": lambda row: _natural(row.id),
     "cause": lambda row: (row.cause.casefold(), row.certainty),
@@ -43,31 +41,42 @@ def page_name(number: int, death_id: str) -> str:
     return f"{number:05d}-{readable}".rstrip("-") + ".html"
 
 
-def write_pages(explanations: Iterable[Explanation], folder: Path) -> None:
-    """Fill an empty folder with `index.html`, `explanations.jsonl` and a page for each death."""
+def write_pages(
+    explanations: Iterable[Explanation], folder: Path, model: str, left_out: int = 0
+) -> None:
+    """Fill an empty folder with `index.html`, `explanations.jsonl` and a page for each death.
+
+    `model` is the model's name, and `left_out` counts the further deaths that a limit cut off.
+    """
     (folder / "deaths").mkdir()
     rows = []
     with (folder / "explanations.jsonl").open("w", encoding="utf-8", newline="\n") as lines:
         for number, explanation in enumerate(explanations, start=1):
             file = f"deaths/{page_name(number, explanation.id)}"
-            (folder / file).write_bytes(render("explanation.html", e=explanation).encode())
+            page = render("explanation.html", e=explanation, model=model)
+            (folder / file).write_bytes(page.encode())
             lines.write(explanation.to_json() + "\n")
             rows.append(_row(file, explanation))
-    (folder / "index.html").write_bytes(_index(rows).encode())
+    (folder / "index.html").write_bytes(_index(rows, model, left_out).encode())
 
 
-def _row(file: str, death: Explanation) -> _Row:
+def _row(file: str, death: Explanation) -> _IndexRow:
     flag = "Narrative and answers disagree" if death.conflict else ""
     if not death.coded:
         flag = death.status.replace("_", " ").capitalize()
-    return _Row(file, death.id, death.cause, death.certainty, death.coded, flag)
+    return _IndexRow(file, death.id, death.cause, death.certainty, death.coded, flag)
 
 
-def _index(rows: list[_Row]) -> str:
-    starts = range(0, len(rows), ROWS_PER_PAGE)
-    orders = {}
-    for name, key in _ORDERS.items():
-        ordered = sorted(rows, key=key)
-        orders[name] = [ordered[start : start + ROWS_PER_PAGE] for start in starts]
-    flags = Counter(row.flag for row in rows if row.flag)
-    return render("index.html", orders=orders, total=len(rows), flags=flags.most_common())
+def _index(rows: list[_IndexRow], model: str, left_out: int) -> str:
+    places = {
+        order: {row.file: place for place, row in enumerate(sorted(rows, key=key))}
+        for order, key in _ORDERS.items()
+    }
+    return render(
+        "index.html",
+        rows=sorted(rows, key=_ORDERS["certainty"]),
+        places=places,
+        flags=Counter(row.flag for row in rows if row.flag).most_common(),
+        model=model,
+        left_out=left_out,
+    )

@@ -6,11 +6,11 @@ import pytest
 
 import narrative
 from narrative.ensemble.training import fit_model
-from narrative.explain.answers import given_answers
 from narrative.explain.explainer import explain_records
 from narrative.explain.explanation import Explanation
 from narrative.explain.verdicts import verdicts
 from narrative.model.model import as_records
+from narrative.records.asked import answers_as_asked, answers_by_column
 from narrative.records.records import Records
 from tests.expert import reference_folder  # noqa: F401
 from tests.synthetic import QUESTIONS, TINY, make_deaths
@@ -21,7 +21,7 @@ def explain(model, deaths, seed=0):
 
 
 def with_answers(text, cause):
-    row = {name: float(owner == cause) for owner, own in QUESTIONS.items() for name in own}
+    row = {name: float(owner == cause) for owner, names in QUESTIONS.items() for name in names}
     answers = pd.DataFrame([row], dtype="float32")
     return Records.of(1, narratives=[text], answers=answers, sexes=["female"], ages=[30])
 
@@ -31,8 +31,8 @@ def test_the_explained_cause_is_the_predicted_one(model):
     table = model.predict(deaths)
     assert table["cause"].nunique() > 2
     for found in (explain(model, deaths), list(verdicts(model, deaths))):
-        assert [each.cause for each in found] == list(table["cause"])
-        assert [each.certainty for each in found] == pytest.approx(table["prob_1"], abs=1e-5)
+        assert [death.cause for death in found] == list(table["cause"])
+        assert [death.certainty for death in found] == pytest.approx(table["prob_1"], abs=1e-5)
 
 
 def test_the_telling_word_leads_as_it_was_written(model):
@@ -66,7 +66,7 @@ def test_a_denied_symptom_is_not_weighed_as_the_symptom(model):
 def test_an_explanation_does_not_depend_on_the_other_rows(model):
     deaths = make_deaths(6, 3)
     together = explain(model, deaths)
-    assert not all(each.word_fit.exact for each in together)
+    assert not all(death.word_fit.exact for death in together)
     assert together == [explain(model, deaths.take([row]))[0] for row in range(6)]
     assert together != explain(model, deaths, seed=1)
 
@@ -80,7 +80,7 @@ def test_an_undetermined_death_has_a_reason_and_no_evidence(model):
 def test_answers_are_weighed_and_worded(model):
     [death] = explain(model, with_answers("", "Stroke"))
     assert (death.cause, death.words, death.from_narrative) == ("Stroke", [], None)
-    assert {(own.column, own.answer) for own in death.answers[:2]} == {
+    assert {(item.column, item.answer) for item in death.answers[:2]} == {
         ("paralysis", "Yes"),
         ("hypertension", "Yes"),
     }
@@ -94,8 +94,8 @@ def test_a_narrative_that_contradicts_the_answers_is_flagged(model, cause, confl
 
 
 def test_only_the_learners_that_can_notice_are_run_again(model, monkeypatch):
-    part, rows = next(iter(model.submodels.values())), {}
-    for name, learner in part.learners.items():
+    submodel, rows = next(iter(model.submodels.values())), {}
+    for name, learner in submodel.learners.items():
 
         def count(inputs, name=name, original=learner.predict_proba):
             rows[name] = rows.get(name, 0) + len(inputs)
@@ -103,8 +103,8 @@ def test_only_the_learners_that_can_notice_are_run_again(model, monkeypatch):
 
         monkeypatch.setattr(learner, "predict_proba", count)
     explain(model, with_answers("Drowned in the river", "Drowning"))
-    assert {rows[name] for name in part.ensemble.narrative_team} == {3 + 2**2}
-    assert {rows[name] for name in part.ensemble.answer_team} == {3 + 2**8}
+    assert {rows[name] for name in submodel.ensemble.narrative_team} == {3 + 2**2}
+    assert {rows[name] for name in submodel.ensemble.answer_team} == {3 + 2**8}
 
 
 def test_a_published_method_is_explained_in_the_question_s_words(deaths):
@@ -112,7 +112,7 @@ def test_a_published_method_is_explained_in_the_question_s_words(deaths):
     model = fit_model(worded, "naive-bayes", TINY)
     [death] = explain(model, with_answers("Paralysis", "Drowning"))
     assert (death.cause, death.words) == ("Drowning", [])
-    assert "Was the person found in water?" in [own.question for own in death.answers[:2]]
+    assert "Was the person found in water?" in [item.question for item in death.answers[:2]]
 
 
 def test_interva_is_explained_by_symptoms_and_not_by_age_or_sex(reference):
@@ -120,7 +120,7 @@ def test_interva_is_explained_by_symptoms_and_not_by_age_or_sex(reference):
     [death] = explain(model, narrative.read(reference / "interva5" / "randomva5.csv").take([0]))
     assert (death.cause, death.answers[0].column) == ("Stroke", "i263b")
     assert "swallowing liquids" in death.answers[0].question.lower()
-    assert not [own for own in death.answers if own.column.startswith(("i019", "i022"))]
+    assert not [item for item in death.answers if item.column.startswith(("i019", "i022"))]
 
 
 @pytest.mark.parametrize(
@@ -138,15 +138,30 @@ def test_answers_of_every_kind_are_put_in_words():
         quantities=pd.DataFrame({"days": [14.0], "kg": [2.3]}, dtype="float32"),
         choices=pd.DataFrame({"rash": ["face|trunk"], "place": [""]}),
     )
-    expected = {"a": "Yes", "b": "No", "days": "14", "kg": "2.3", "rash": "face, trunk"}
-    assert given_answers(records, 0) == expected
+    expected = {"a": "Yes", "b": "No", "days": "14", "kg": "2.3", "rash": "Face; Trunk"}
+    assert {name: asked.answer for name, asked in answers_by_column(records, 0).items()} == expected
+
+
+@pytest.mark.parametrize("form", ["who2016", "who2022"])
+def test_an_export_s_answers_are_shown_as_they_were_asked(shared, form):
+    export = pd.read_csv(shared / f"data/phmrc/as_who/{form}.csv", dtype=str)
+    deaths = narrative.read(export.iloc[:: len(export) // 5]).without_narratives()
+    shown = set()
+    for row, death in enumerate(explain(narrative.load(), deaths)):
+        answers = [(answer.column, answer.question, answer.answer) for answer in death.answers]
+        assert set(answers) <= set(answers_as_asked(deaths, row))
+        assert len({question for _, question, _ in answers}) == len(answers)
+        assert all(vote.title != vote.name for vote in death.votes)
+        shown |= {answer for _, _, answer in answers}
+    assert any(answer.endswith((" days", " months")) for answer in shown)
+    assert not [answer for answer in shown if "_" in answer or "333" in answer]
 
 
 def test_a_learner_of_the_original_text_is_explained_by_words_that_only_it_knows(
     model, monkeypatch
 ):
-    part = next(iter(model.submodels.values()))
-    learner = part.learners[part.ensemble.narrative_team[0]]
+    submodel = next(iter(model.submodels.values()))
+    learner = submodel.learners[submodel.ensemble.narrative_team[0]]
 
     def spanish(inputs):
         drowned = np.array(["ahogó" in text for text in inputs.narratives])

@@ -19,6 +19,7 @@ _IN_BAG = 0.632  # the share of distinct deaths in a bootstrap sample
 
 
 class PairwiseForest(ClassicClassifier):
+    title = "Pairwise random forest"
     stored_settings: ClassVar = {"trees": "classic.forest.trees"}
 
     def votes(self, inputs: Inputs) -> Floats:

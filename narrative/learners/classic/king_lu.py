@@ -25,6 +25,7 @@ _SHORTFALLS = 9
 
 
 class KingLu(PatternMethod):
+    title = "King-Lu"
     cost = Cost(slow_per_population=True)
     stored_settings: ClassVar = {
         "subset_size": "classic.king_lu.subset_size",

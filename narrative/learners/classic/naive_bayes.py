@@ -14,6 +14,7 @@ _NEVER = 1e-30
 
 
 class NaiveBayes(ClassicClassifier):
+    title = "Naive Bayes"
     cost = Cost(quick_to_fit=True)
     stored_settings: ClassVar = {"prior": "classic.naive_bayes.prior"}
 

@@ -18,6 +18,7 @@ _LEAST_PRIOR = 1e-6
 
 
 class SymptomPattern(PatternMethod, ClassicClassifier):
+    title = "Symptom Pattern"
     cost = Cost(slow_per_population=True)
     stored_settings: ClassVar = {
         "models": "classic.symptom_pattern.models",
@@ -94,6 +95,7 @@ class SymptomPattern(PatternMethod, ClassicClassifier):
 class Ssp(SymptomPattern):
     """Simplified Symptom Pattern: the variant that its authors chose from the twelve."""
 
+    title = "Simplified Symptom Pattern"
     cost = Cost()
 
     @property

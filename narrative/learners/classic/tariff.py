@@ -27,6 +27,7 @@ _CUTOFFS = {
 
 
 class Tariff(ClassicClassifier):
+    title = "Tariff 2.0"
     cost = Cost(quick_to_fit=True)
     stored_settings: ClassVar = {"redistribute": "classic.tariff.redistribute"}
 

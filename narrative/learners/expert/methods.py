@@ -26,7 +26,6 @@ NOT_APPLICABLE, UNCLEAR = "n/a", "indeterminate"
 class Expert(ProbbaseMethod):
     """A learner whose table comes from a probbase file."""
 
-    title: str
     format: Format
 
     def __init__(self, probbase: Probbase, settings: Settings, folder: Path) -> None:

@@ -57,6 +57,7 @@ def _statuses(items: Floats) -> Strings:
 
 
 class TrainedInterVA(InterVA):
+    title = "InterVA, with a learned probbase"
     runner_up_share = 0.0
 
     def fit(self, inputs: Inputs, labels: Ints, seed: int) -> None:
@@ -72,6 +73,8 @@ class TrainedInterVA(InterVA):
 
 
 class TrainedInSilicoVA(InSilicoVA):
+    title = "InSilicoVA, with a learned probbase"
+
     @property
     def strength(self) -> float:
         return 0.01 if self.task.settings.expert.insilicova.conversion == "quantile" else 1.0

@@ -34,6 +34,7 @@ class CnnTwin(Twin):
 
 
 class Cnn(NetworkLearner):
+    title = "Short phrases (convolutional network)"
     twin = CnnTwin
 
     def compact(self, shape: Shape) -> "Network":

@@ -27,6 +27,7 @@ class DenseTwin(Twin):
 
 
 class Dense(NetworkLearner):
+    title = "Meanings of words (dense network)"
     twin = DenseTwin
 
     @property

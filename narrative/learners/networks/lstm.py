@@ -46,6 +46,7 @@ class LstmTwin(Twin):
 
 
 class Lstm(NetworkLearner):
+    title = "The narrative in order (recurrent network)"
     twin = LstmTwin
 
     def compact(self, shape: Shape) -> "Network":

@@ -20,6 +20,7 @@ def relevance(features: Floats, labels: Ints, causes: int) -> Floats:
 
 
 class Perceptron(Classifier):
+    title = "Patterns of answers (neural network)"
     reads_answers = True
     cost = Cost(uses_gpu=True)
 
@@ -57,6 +58,7 @@ class Perceptron(Classifier):
 class Joint(Perceptron):
     """Sees answers, cues and the narrative's mean word vector at once, so they can interact."""
 
+    title = "Words and answers together (neural network)"
     reads_text = True
     needs_vectors = True
 

@@ -43,6 +43,7 @@ def _remembered(arrays: Arrays, settings: TransformerSettings) -> dict[str, Floa
 
 
 class Transformer(Classifier):
+    title = "Pretrained language model"
     reads_text = True
     reads_original = True
     cost = Cost(slow_per_death=True, uses_gpu=True)
