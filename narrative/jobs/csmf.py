@@ -157,7 +157,7 @@ def labelled_sample(model: Model, labelled: Data, reading: dict[str, Any]) -> Re
         if len(new) == len(set(causes)):
             raise InputError(
                 f"The model has none of the labelled causes ({listing(new, 5)}). Rename them as "
-                "the model's, or adapt the model to them with `narrative train --from`."
+                f"the model's, or train a model on them with this one as {option('source')}."
             )
         log.warning(
             "Only the labelled deaths tell of causes that the model lacks: %s.", listing(new)

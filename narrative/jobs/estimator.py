@@ -17,10 +17,18 @@ from narrative.runtime.parallel import Compute
 
 
 class NarrativeClassifier(ClassifierMixin, BaseEstimator):
-    """`X` is a list of narratives, a DataFrame in the plain layout, or (outside
-    scikit-learn's splitters, which cannot index it) `Records`.
+    """A scikit-learn classifier of deaths.
 
+    `X` is a list of narratives, a DataFrame in the plain layout, or (outside scikit-learn's
+    splitters, which cannot index it) `Records`.
     `predict` always names a cause; `model_.predict` also says which deaths are undetermined.
+
+    Args:
+        method, config, seed: As for `narrative.train`.
+        workers: Processes for fitting. By default one for each core.
+
+    Example:
+        >>> NarrativeClassifier(config="quick").fit(narratives, causes).predict(["She drowned."])
     """
 
     def __init__(

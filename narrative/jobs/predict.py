@@ -52,18 +52,27 @@ def predict(
 ) -> Counter[str]:
     """Write a row to `out` for each death in `data`, and count the deaths by their status.
 
-    After an interruption, the same call skips the deaths that were scored. With `openva` the
-    columns are openVA's. Further keyword arguments are those of `read`.
+    After an interruption, the same call skips the deaths that were scored.
+
+    Args:
+        model: From `narrative.load` or `narrative.train`.
+        data: A file or folder of any size.
+        out: The table to write. Its suffix decides the format.
+        prior, probabilities: As for `Model.predict`.
+        openva: Write openVA's columns in place of ours.
+        compute: Where the chunks are scored. The results do not depend on it.
+        **reading: The options of `narrative.read`.
     """
     data, out, compute = Path(data), Path(out), compute or Compute()
     check_suffix(out)
     check_not_input(out, [data, *several(reading.get("join")), reading.get("glossary"), prior])
     output = OutputFile(out, "predictions", recognise=_holds_early_predictions)
     prior = resolve_prior(prior, model.causes)
+    score = partial(model.predict, prior=prior, probabilities=probabilities)
     if openva:
         from narrative.jobs.openva import openva_table
-    table = openva_table if openva else Model.predict
-    score = partial(table, model, prior=prior, probabilities=probabilities)
+
+        score = partial(openva_table, model, prior=prior, probabilities=probabilities)
 
     chunks = chunks_for(model, data, options_for(model, reading))
     first = list(islice(chunks, 2))
@@ -130,8 +139,8 @@ def _write(
 def summary(statuses: Counter[str]) -> str:
     """How many deaths there were, and how many stayed undetermined for each reason."""
     reasons = {status: count for status, count in statuses.most_common() if status != CODED}
-    said = f"Scored {statuses.total():,} death{'s' * (statuses.total() != 1)}"
+    scored = f"Scored {statuses.total():,} {'death' if statuses.total() == 1 else 'deaths'}"
     if not reasons:
-        return f"{said}."
-    each = ", ".join(f"{count:,} {status}" for status, count in reasons.items())
-    return f"{said}; {sum(reasons.values()):,} undetermined ({each})."
+        return f"{scored}."
+    by_reason = ", ".join(f"{count:,} {status}" for status, count in reasons.items())
+    return f"{scored}; {sum(reasons.values()):,} undetermined ({by_reason})."

@@ -37,10 +37,20 @@ def train(
     source: Model | str | Path | None = None,
     **reading: Any,
 ) -> Model:
-    """Train on the labelled deaths, adapting `source` if one is given.
+    """Train a model on the deaths that have a known cause.
 
-    With `out`, the model is saved there and logged, and an interrupted run resumes. Further
-    keyword arguments are those of `read`, for a file.
+    Args:
+        data: `Records`, a DataFrame, or a file or folder.
+        out: A folder to save the model in. The run is then logged, and resumes if interrupted.
+        method: "ensemble", one of its learners, or a published method such as "tariff".
+        config: A preset's name, a YAML file or a dictionary of settings.
+        seed: By default that of `config`.
+        compute: Where the folds are fitted. The model does not depend on it.
+        source: A model, its folder or a built-in name, to adapt to these deaths.
+        **reading: The options of `narrative.read`, for a file.
+
+    Example:
+        >>> narrative.train("labelled.csv", "model", config="quick").predict(["She drowned."])
     """
     settings, folder = load_settings(config, seed), Path(out) if out else None
     if folder:
@@ -49,7 +59,8 @@ def train(
     earlier = source if source is None or isinstance(source, Model) else load(source)
     records = read(data, **reading) if isinstance(data, str | Path) else as_records(data)
     labelled = is_labelled(records)
-    if 0 < (unused := (~labelled).sum()) < len(records):
+    unused = (~labelled).sum()
+    if 0 < unused < len(records):
         log.warning(
             "Left out %d of %d deaths, which lack a cause or consent.", unused, len(records)
         )
@@ -57,7 +68,7 @@ def train(
     records = Records.concat([without_repeats(records.take(labelled)), records.take(~labelled)])
     facts: dict[str, Any] = {
         "data_hash": records.digest(),
-        "versions": {n: version(n) for n in _LIBRARIES},
+        "versions": {library: version(library) for library in _LIBRARIES},
     }
     stamp = sha256(repr([facts, method, settings, earlier and earlier.fingerprint]).encode())
     compute = compute or Compute()
@@ -82,14 +93,14 @@ def train(
 def _scores(model: Model, settings: Settings) -> dict[str, Any]:
     scores = {
         module: out_of_fold_scores(
-            own.labels, own.out_of_fold["ensemble"], model.submodels[module].training_mix
+            history.labels, history.out_of_fold["ensemble"], model.submodels[module].training_mix
         )
-        for module, own in model.history.items()
-        if own.out_of_fold
+        for module, history in model.history.items()
+        if history.out_of_fold
     }
-    method = (
+    how_measured = (
         f"From {settings.folds}-fold out-of-fold predictions on the training deaths. The "
         "meta-learner was fitted on these, so they run a little high; `narrative validate` gives "
         "independent figures. ccc is the mean chance-corrected concordance under a uniform prior."
     )
-    return {"scores": scores, "scores_method": method} if scores else {}
+    return {"scores": scores, "scores_method": how_measured} if scores else {}

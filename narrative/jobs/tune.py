@@ -45,7 +45,18 @@ def tune(
     compute: Compute | None = None,
     **reading: Any,
 ) -> Tuned:
-    """Search on three quarters of the deaths, and check the winner once on the rest."""
+    """Search on three quarters of the deaths, and check the winner once on the rest.
+
+    Args:
+        data: `Records`, a DataFrame, or a file or folder, with narratives and known causes.
+        out: The YAML file to write, which `train` takes as its `config`.
+        config: The settings to start from.
+        learners: The networks to tune: "cnn", "lstm" or "dense". By default those of `config`.
+        trials: How many settings to try. The first is the start.
+        seed: By default that of `config`.
+        compute: Where the folds are fitted.
+        **reading: The options of `narrative.read`.
+    """
     out, start, compute = Path(out), load_settings(config, seed), compute or Compute()
     if out.suffix not in (".yaml", ".yml") or trials < 1:
         raise InputError(
@@ -67,17 +78,17 @@ def tune(
     train, test = records.take(split.train), records.take(split.test)
     searched = start.changed(learners=networks)
 
-    def check(trial: Trial) -> dict[str, Any]:
+    def score_held_out(trial: Trial) -> dict[str, Any]:
         with quiet_training():
             model = fit_model(train, "ensemble", searched.changed(network=trial.network), compute)
         return summarise(evaluate(model, train, test, "holdout", learners=False))["ensemble"]
 
     with resumable(out, fingerprint(records, searched)) as work:
-        done = search(train, searched, trials, compute, work)
-        best = min(done, key=lambda trial: trial.loss)
-        held_out = {"start": check(done[0])}
-        held_out["tuned"] = held_out["start"] if best is done[0] else check(best)
-        tuned = Tuned(start.changed(network=best.network), done, held_out)
+        finished = search(train, searched, trials, compute, work)
+        best = min(finished, key=lambda trial: trial.loss)
+        held_out = {"start": score_held_out(finished[0])}
+        held_out["tuned"] = held_out["start"] if best is finished[0] else score_held_out(best)
+        tuned = Tuned(start.changed(network=best.network), finished, held_out)
         values = tuned.settings.model_dump(mode="json", exclude_defaults=True)
         values["network"] = values.get("network", {}) | best.network
         with output.draft() as draft:

@@ -68,7 +68,15 @@ Config = str | Path | Mapping[str, Any] | Settings
 
 
 def load_settings(config: Config = "default", seed: int | None = None) -> Settings:
-    """Settings from a preset's name, a YAML file or a mapping. What it omits is the default."""
+    """Settings from a preset's name, a YAML file or a mapping. What it omits is the default.
+
+    Args:
+        config: "default", "quick", "accurate" or "paper", a file's path, a mapping or `Settings`.
+        seed: Replaces the seed of `config`.
+
+    Example:
+        >>> narrative.load_settings({"learners": ["ngram", "linear"]}, seed=1)
+    """
     if isinstance(config, Settings):
         settings = config
     elif isinstance(config, Mapping):

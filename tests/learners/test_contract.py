@@ -49,6 +49,10 @@ def test_every_method_meets_a_contract():
     assert "king-lu" not in SCORERS
 
 
+def test_every_learner_has_a_title_of_its_own():
+    assert len({learner_class(name).title for name in LEARNERS}) == len(LEARNERS)
+
+
 @pytest.mark.parametrize("name", SCORERS)
 def test_scores(fitted, name):
     learner, reloaded, inputs = fitted(name)

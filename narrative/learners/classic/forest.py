@@ -1,4 +1,9 @@
-"""A random forest for every pair of causes, with the votes ranked as in Tariff."""
+"""A random forest for every pair of causes (Flaxman and others, 2011).
+
+    score(cause) = Σ over the other causes of the trees in their pair's forest that choose it
+
+Scores are then ranked as in Tariff, in a pool of the training deaths' out-of-bag votes.
+"""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -52,7 +57,7 @@ class PairwiseForest(ClassicClassifier):
         item_count = training.yes.shape[1]
         top = telling_items(training, self.settings.tariff, settings.top_items or item_count)
         answers = [trees.pack(training.yes[rows]) for rows in members]
-        everyone = trees.pack(training.yes)
+        all_answers = trees.pack(training.yes)
         pool = np.zeros((len(members), len(training.labels)))
         forests = []
         for pair in self._pairs():
@@ -65,7 +70,7 @@ class PairwiseForest(ClassicClassifier):
             forest = np.where(grown >= 0, items[grown.clip(0)], grown)
             forests.append(forest.astype(np.min_scalar_type(-max(item_count, 2))))
             if settings.ranks:
-                chosen = trees.choose_first(forest, settings.trees, everyone, pool.shape[1])
+                chosen = trees.choose_first(forest, settings.trees, all_answers, pool.shape[1])
                 votes = chosen.sum(axis=0, dtype=np.uint16)
                 for cause, bag in zip(pair, bags, strict=True):
                     votes[members[cause]] = _out_of_bag(chosen[:, members[cause]].T, bag)
@@ -87,5 +92,6 @@ def _even_bags(sizes: Ints, count: int, random: np.random.Generator) -> list[Fla
 
 def _out_of_bag(chosen: Ints, bag: Flags) -> Floats:
     """The votes that a training death would get from a whole forest that had not seen it."""
-    share = ((chosen * ~bag).sum(axis=1) + 0.5) / ((~bag).sum(axis=1) + 1)
+    votes, unseen_by = np.where(bag, 0, chosen).sum(axis=1), (~bag).sum(axis=1)
+    share = (votes + 0.5) / (unseen_by + 1)
     return (share * bag.shape[1]).round()

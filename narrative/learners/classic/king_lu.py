@@ -1,4 +1,12 @@
-"""King and Lu's direct estimate of cause fractions, which assigns no cause to any death."""
+"""King and Lu's (2008) direct estimate of cause fractions, which assigns no cause to any death.
+
+For the joint answers S to a subset of the items,
+
+    P(S) = Σ over causes of P(S | cause) P(cause)
+
+P(S) is counted in the population and P(S | cause) in the training deaths. The fractions P(cause)
+are found by constrained least squares, and averaged over many random subsets.
+"""
 
 from typing import ClassVar
 
@@ -21,7 +29,7 @@ from narrative.learners.published import bootstrapped
 from narrative.runtime.arrays import Flags, Floats, Ints, normalise
 from narrative.runtime.errors import InputError
 
-_SHORTFALLS = 9
+_MOST_SHORTFALLS = 9  # subsets in a row with too few patterns, after which they shrink
 
 
 class KingLu(PatternMethod):
@@ -57,7 +65,7 @@ def king_lu(
     in_training = training.counts.sum(axis=0)
     varies = (in_training > 0) & (in_training < len(training.labels))
     prevalence = (in_training + target.sum(axis=0)) / (len(training.labels) + len(target))
-    chances = normalise(prevalence * (1 - prevalence) * varies)
+    chances = normalise(np.where(varies, prevalence * (1 - prevalence), 0))
     patterns = Patterns(training, target)
     size = min(settings.subset_size, int(varies.sum()))
     mixes: list[Floats] = []
@@ -75,7 +83,9 @@ def king_lu(
             observed = np.bincount(rows)[1:] / len(target)
             mixes.append(best_mix(counts[1:] / training.sizes, observed))
             shortfalls = 0
-        elif (shortfalls := shortfalls + 1) == _SHORTFALLS:
+        else:
+            shortfalls += 1
+        if shortfalls == _MOST_SHORTFALLS:
             size, shortfalls = size - 1, 0
     return np.mean(mixes, axis=0)
 

@@ -1,4 +1,10 @@
-"""Naive Bayes over yes and no answers. Without smoothing it is the nbc4va package's."""
+"""Naive Bayes over yes and no answers (Miasnikof and others, 2015).
+
+    P(cause | answers) ∝ P(cause) Π over items of (r if the answer is yes, else 1 - r)
+    r = (the cause's deaths with the item + smoothing) / (the cause's deaths + 2 smoothing)
+
+Without smoothing it is the nbc4va package's model.
+"""
 
 from typing import ClassVar
 

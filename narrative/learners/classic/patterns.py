@@ -34,7 +34,7 @@ class Patterns:
 
     def __init__(self, training: LabelledAnswers, target: Flags) -> None:
         self.targets = len(target)
-        self._size = len(training.labels)
+        self._training_size = len(training.labels)
         self._by_item = np.concatenate([training.yes, target]).T.astype(np.float32, order="C")
 
     def match(self, items: Ints, groups: Ints, group_count: int) -> tuple[Ints, Ints]:
@@ -44,7 +44,9 @@ class Patterns:
         for those that do not.
         """
         bits = np.exp2(np.arange(len(items), dtype=np.float32))
-        known, asked = np.split((bits @ self._by_item[items]).astype(np.intp), [self._size])
+        known, asked = np.split(
+            (bits @ self._by_item[items]).astype(np.intp), [self._training_size]
+        )
         in_training, in_target = np.zeros((2, 2 ** len(items)), dtype=bool)
         in_training[known] = in_target[asked] = True
         shared = np.flatnonzero(in_training & in_target)

@@ -12,7 +12,9 @@ def rank_table(scores: Floats, weights: Floats) -> Arrays:
     """
     levels = np.unique(scores)
     slots = 2 * np.searchsorted(levels, scores) + 1
-    equal = np.column_stack([np.bincount(own, weights, 2 * len(levels) + 1) for own in slots.T])
+    equal = np.column_stack(
+        [np.bincount(of_cause, weights, 2 * len(levels) + 1) for of_cause in slots.T]
+    )
     at_least = equal[::-1].cumsum(axis=0)[::-1]
     # Rounding lets equal ranks tie, whatever the order in which their weights were added.
     return {"levels": levels, "ranks": (1 + at_least - equal / 2).round(6)}

@@ -1,5 +1,14 @@
-"""Symptom Pattern: Bayes' theorem on the joint answers to clusters of items."""
+"""Symptom Pattern (Murray and others, 2007) and its simplified form (Murray and others, 2011).
 
+Bayes' theorem on the joint answers S to each of some random clusters of items:
+
+    P(cause | answers) ∝ P(cause) Π over clusters of P(S | cause) / P(S | comparison)
+
+The comparison is all deaths in the joint model, and the other causes' deaths in the per-cause
+models, whose prior is then the odds. The logarithm of the product is averaged over partitions.
+"""
+
+from math import ceil
 from typing import ClassVar
 
 import numpy as np
@@ -56,14 +65,11 @@ class SymptomPattern(PatternMethod, ClassicClassifier):
         if top is None:
             items = np.flatnonzero(training.counts.any(axis=0))
             return self._log_ratios(patterns, items, training.labels, random)
-        return np.column_stack(
-            [
-                self._log_ratios(patterns, items, (training.labels == cause).astype(int), random)[
-                    :, 1
-                ]
-                for cause, items in enumerate(telling_items(training, self.settings.tariff, top))
-            ]
-        )
+        by_cause = []
+        for cause, items in enumerate(telling_items(training, self.settings.tariff, top)):
+            is_cause = (training.labels == cause).astype(int)  # two groups: the rest, and the cause
+            by_cause.append(self._log_ratios(patterns, items, is_cause, random)[:, 1])
+        return np.column_stack(by_cause)
 
     def _log_ratios(
         self, patterns: Patterns, items: Ints, groups: Ints, random: np.random.Generator
@@ -71,10 +77,13 @@ class SymptomPattern(PatternMethod, ClassicClassifier):
         """Deaths by groups: log likelihood ratios, summed over the clusters of a random partition
         of the items and averaged over partitions."""
         variant, sizes = self.variant, np.bincount(groups)
-        clusters = -(-len(items) // variant.cluster_size)
-        partitions = variant.partitions if 1 < clusters < len(items) else 1
         total = np.zeros((patterns.targets, len(sizes)))
-        for _ in range(partitions if clusters else 0):
+        if not len(items):
+            return total
+        clusters = ceil(len(items) / variant.cluster_size)
+        # With one cluster, or one for each item, every partition is the same.
+        partitions = variant.partitions if 1 < clusters < len(items) else 1
+        for _ in range(partitions):
             for cluster in np.array_split(random.permutation(items), clusters):
                 counts, rows = patterns.match(cluster, groups, len(sizes))
                 total += self._table(counts, sizes).take(rows, axis=0)
@@ -83,12 +92,12 @@ class SymptomPattern(PatternMethod, ClassicClassifier):
     def _table(self, counts: Ints, sizes: Ints) -> Floats:
         """Each pattern's log likelihood ratios. A pattern never seen is no evidence."""
         smoothing, seen = self.variant.smoothing, counts[1:]
-        anyone = seen.sum(axis=1, keepdims=True)
-        against = anyone / sizes.sum()
+        in_all_groups = seen.sum(axis=1, keepdims=True)
+        against = in_all_groups / sizes.sum()
         borrowed = smoothing * against
         of_group = (seen + borrowed) / (sizes + smoothing)
         if self.variant.models == "per-cause":
-            against = (anyone - seen + borrowed) / (sizes.sum() - sizes + smoothing)
+            against = (in_all_groups - seen + borrowed) / (sizes.sum() - sizes + smoothing)
         return np.vstack([np.zeros(len(sizes)), np.log(of_group / against)])
 
 

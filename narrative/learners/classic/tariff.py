@@ -1,4 +1,10 @@
-"""Tariff 2.0: summed tariffs, ranked in a pool, with cut-offs that leave deaths undetermined."""
+"""Tariff (James, Flaxman and Murray, 2011), with the cut-offs of 2.0 (Serina and others, 2015).
+
+    score(cause) = Σ of the cause's tariffs over the items answered yes
+
+Each score is ranked among those that a pool of training deaths has for the same cause, and the best
+rank wins. A death whose every cause fails the cut-offs is undetermined.
+"""
 
 from typing import ClassVar
 
@@ -64,25 +70,21 @@ class Tariff(ClassicClassifier):
         self.state |= rank_table(scores, weights)
         if settings.cutoffs is None:
             return
-        cutoffs = settings.cutoffs
-        if not isinstance(cutoffs, Cutoffs):
-            cutoffs = _CUTOFFS[_usual_module(inputs) if cutoffs == "auto" else cutoffs]
-        ranks = rank(self.state, scores)
-        of_own_deaths = [
-            np.sort(ranks[rows, cause])[min(int(cutoffs.quantile * len(rows)), len(rows) - 1)]
-            for cause, rows in enumerate(training.members)
-        ]
+        self._learn_cutoffs(training, scores, _cutoffs(settings.cutoffs, inputs))
+        self.state["weights"] = np.where(self.state["possible"], self._weights(training, inputs), 0)
+
+    def _learn_cutoffs(self, training: LabelledAnswers, scores: Floats, cutoffs: Cutoffs) -> None:
+        ranks, at_quantile = rank(self.state, scores), []
+        for cause, rows in enumerate(training.members):
+            place = min(int(cutoffs.quantile * len(rows)), len(rows) - 1)
+            at_quantile.append(np.sort(ranks[rows, cause])[place])
+        limited_to = [describe(cause).sex for cause in self.causes]
+        possible = [[not sex or only in ("", sex) for only in limited_to] for sex in _SEXES]
         self.state |= {
-            "worst_ranks": np.minimum(of_own_deaths, cutoffs.pool_share * len(scores)),
+            "worst_ranks": np.minimum(at_quantile, cutoffs.pool_share * len(scores)),
             "least_score": np.array([cutoffs.score]),
-            "possible": np.array(
-                [
-                    [not sex or describe(cause).sex in ("", sex) for cause in self.causes]
-                    for sex in _SEXES
-                ]
-            ),
+            "possible": np.array(possible),
         }
-        self.state["weights"] = self.state["possible"] * self._weights(training, inputs)
 
     def _weights(self, training: LabelledAnswers, inputs: Inputs) -> Floats:
         """The user's weights, or else how often each cause's training deaths are undetermined."""
@@ -114,7 +116,14 @@ class Tariff(ClassicClassifier):
         allowed = (ranks <= self.state["worst_ranks"]) & (scores > self.state["least_score"])
         allowed &= self.state["possible"][_sex_codes(inputs)]
         last = self.state["ranks"].max()
-        return 1 / (ranks + last * ~allowed), allowed.sum(axis=1) > 0
+        # A cause that is ruled out keeps its order, behind all that are allowed.
+        return 1 / np.where(allowed, ranks, ranks + last), allowed.any(axis=1)
+
+
+def _cutoffs(chosen: Cutoffs | str, inputs: Inputs) -> Cutoffs:
+    if isinstance(chosen, Cutoffs):
+        return chosen
+    return _CUTOFFS[_usual_module(inputs) if chosen == "auto" else chosen]
 
 
 def _sex_codes(inputs: Inputs) -> Ints:
@@ -130,4 +139,6 @@ def _usual_module(inputs: Inputs) -> str:
         return "adult"
     median = np.searchsorted(by_knot, by_knot[-1] / 2)
     neonate_limit, adult_limit = limits[:, 2:].argmax(axis=1)
-    return "neonate" if median < neonate_limit else "child" if median < adult_limit else "adult"
+    if median < neonate_limit:
+        return "neonate"
+    return "child" if median < adult_limit else "adult"

@@ -1,4 +1,9 @@
-"""Tariffs: how unusual each item is for each cause, as a robust z-score."""
+"""Tariffs: how unusual each item is for each cause (James, Flaxman and Murray, 2011).
+
+tariff = (the item's rate in the cause - its median over causes) / its interquartile range
+"""
+
+from math import ceil, floor
 
 import numpy as np
 
@@ -15,11 +20,12 @@ def tariff_matrix(
     """Causes by items, rounded to halves, with zero for the tariffs that are not kept."""
     tariffs = _raw_tariffs(training.rates, settings)
     if settings.significance:
-        tariffs *= _significant(training, settings.significance, settings, random)
+        significant = _significant(training, settings.significance, settings, random)
+        tariffs = np.where(significant, tariffs, 0)
     if settings.top_items:
         kept = np.zeros(tariffs.shape, dtype=bool)
         np.put_along_axis(kept, _strongest(tariffs, settings.top_items), True, axis=1)
-        tariffs *= kept
+        tariffs = np.where(kept, tariffs, 0)
     return _to_halves(tariffs)
 
 
@@ -52,9 +58,9 @@ def _quantiles(values: Floats, axis: int, shares: list[float]) -> list[Floats]:
     ordered = np.moveaxis(np.sort(values, axis=axis), axis, 0)
     quantiles = []
     for share in shares:
-        below, part = divmod(share * (len(ordered) - 1), 1)
-        low, high = ordered[int(below)], ordered[int(below) + (part > 0)]
-        quantiles.append(np.where(high > low, (1 - part) * low + part * high, low))
+        place = share * (len(ordered) - 1)
+        low, high, way = ordered[floor(place)], ordered[ceil(place)], place % 1
+        quantiles.append(np.where(high > low, (1 - way) * low + way * high, low))
     return quantiles
 
 
@@ -75,9 +81,12 @@ def _significant(
         ]
         replicates.append(_raw_tariffs(np.array(rates), settings))
     tail = (1 - level) / 2
-    tariffs, lenient = np.concatenate(replicates, axis=1), settings.interval == "touches-zero"
-    lower, upper = _quantiles(_to_halves(tariffs) if lenient else tariffs, 1, [tail, 1 - tail])
-    return lower * upper >= 0 if lenient else lower * upper > 0
+    tariffs = np.concatenate(replicates, axis=1)
+    if settings.interval == "touches-zero":
+        lower, upper = _quantiles(_to_halves(tariffs), 1, [tail, 1 - tail])
+        return lower * upper >= 0
+    lower, upper = _quantiles(tariffs, 1, [tail, 1 - tail])
+    return lower * upper > 0
 
 
 def _resampled_rates(copies: Floats, answers: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Two-class random forests on yes/no items, grown and applied on bit sets.
+"""Two-class random forests (Breiman, 2001) on yes/no items, grown and applied on bit sets.
 
 Thirty-four causes need 56,100 small trees. A general library spends its time between them, so
 here a node is the set of deaths that reach it, 64 to a word, and a whole level of a forest is
@@ -8,6 +8,8 @@ A forest is one array of nodes, level after level. A node holds the item that it
 FIRST or SECOND for a leaf. The level after n questions lists their n "no" children, then their n
 "yes" children.
 """
+
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +23,7 @@ Sets = NDArray[np.uint64]  # words by sets
 
 def pack(members: Flags) -> Sets:
     """From flags, deaths by sets."""
-    padded = np.zeros((members.shape[1], -(-len(members) // 64) * 64), dtype=bool)
+    padded = np.zeros((members.shape[1], ceil(len(members) / 64) * 64), dtype=bool)
     padded[:, : len(members)] = members.T
     return np.ascontiguousarray(np.packbits(padded, axis=1).view(np.uint64).T)
 
@@ -44,11 +46,10 @@ def grow(yes: list[Sets], bags: list[Sets], random: np.random.Generator) -> Ints
         for exhaustive in (False, True):
             if not len(mixed):
                 break
-            tried = (
-                np.tile(random.permutation(items), (len(mixed), 1))
-                if exhaustive
-                else random.integers(items, size=(len(mixed), int(items**0.5)))
-            )
+            if exhaustive:
+                tried = np.tile(random.permutation(items), (len(mixed), 1))
+            else:
+                tried = random.integers(items, size=(len(mixed), int(items**0.5)))
             with_item = answers.take(tried, axis=1) & nodes[:, mixed, None]
             impurity = _impurity(
                 *_sizes(with_item, border), first[mixed, None], second[mixed, None]
@@ -65,15 +66,15 @@ def grow(yes: list[Sets], bags: list[Sets], random: np.random.Generator) -> Ints
 def choose_first(forest: Ints, trees: int, yes: Sets, deaths: int) -> NDArray[np.uint8]:
     """Trees by deaths: one where the tree votes for the first class."""
     nodes = ~np.zeros((len(yes), trees), dtype=np.uint64)
-    owners = np.arange(trees)
-    leaves, leaf_owners = [], []
-    while len(owners):
-        level, forest = forest[: len(owners)], forest[len(owners) :]
+    tree_of_node = np.arange(trees)
+    leaves, tree_of_leaf = [], []
+    while len(tree_of_node):
+        level, forest = forest[: len(tree_of_node)], forest[len(tree_of_node) :]
         leaves.append(nodes[:, level == FIRST])
-        leaf_owners.append(owners[level == FIRST])
-        nodes, owners = _children(nodes, level, yes), np.tile(owners[level >= 0], 2)
+        tree_of_leaf.append(tree_of_node[level == FIRST])
+        nodes, tree_of_node = _children(nodes, level, yes), np.tile(tree_of_node[level >= 0], 2)
     chosen = np.zeros((trees, len(yes)), dtype=np.uint64)
-    cells = np.concatenate(leaf_owners) * len(yes) + np.arange(len(yes))[:, None]
+    cells = np.concatenate(tree_of_leaf) * len(yes) + np.arange(len(yes))[:, None]
     # A tree's leaves share no death, so their sum is their union.
     np.add.at(chosen.reshape(-1), cells.ravel(), np.hstack(leaves).ravel())
     return np.unpackbits(chosen.view(np.uint8), axis=1, count=deaths)

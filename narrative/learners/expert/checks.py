@@ -33,7 +33,7 @@ class Rule:
 
 def as_codes(items: Floats) -> Ints:
     """Answers as small integers: 1, 0 or MISSING."""
-    return (2 * (items == 1).view(np.int8) + (items == 0) - 1).astype(np.int8)
+    return np.select([items == 1, items == 0], [np.int8(1), np.int8(0)], np.int8(MISSING))
 
 
 def check_answers(items: Floats, rules: Sequence[Rule], either_answer: bool = False) -> Ints:
@@ -42,11 +42,13 @@ def check_answers(items: Floats, rules: Sequence[Rule], either_answer: bool = Fa
     InSilicoVA reads noes too, so with `either_answer` a don't-ask condition clears those as well.
     """
     columns = np.ascontiguousarray(as_codes(items).T)
-    for _ in range(2):
+    for _ in range(2):  # as in the reference programs
         for column, rule in zip(columns, rules, strict=True):
             for other, answer in rule.dont_ask:
                 barred = columns[other] == answer
-                column[barred if either_answer else barred & (column == rule.substantive)] = MISSING
+                if not either_answer:
+                    barred &= column == rule.substantive
+                column[barred] = MISSING
             counts = column == rule.substantive
             if rule.implies:
                 target, answer = rule.implies

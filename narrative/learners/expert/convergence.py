@@ -1,4 +1,14 @@
-"""Whether Markov chains have converged. Draws are chains by iterations by quantities."""
+"""Whether Markov chains have converged. Draws are chains by iterations by quantities.
+
+R-hat and the effective sample size are those of Vehtari and others (2021):
+
+    R-hat = sqrt(variance of all draws / variance within half-chains)
+    effective size = draws / (1 + 2 Σ autocorrelations)
+
+The test of stationarity is that of Heidelberger and Welch (1983).
+"""
+
+from math import ceil
 
 import numpy as np
 from scipy.special import ndtri
@@ -62,7 +72,7 @@ def heidelberger_welch(series: Floats) -> tuple[Flags, Floats]:
     density = _density_at_zero(series[:, (length - 1) // 2 :])
     half_widths, means = np.full((2, len(series)), np.nan)
     for tenths in range(5):
-        kept = series[:, -(-length * tenths // 10) :]
+        kept = series[:, ceil(length * tenths / 10) :]
         size, mean = kept.shape[1], kept.mean(axis=1)
         bridge = np.cumsum(kept - mean[:, None], axis=1)
         stationary = (bridge**2).sum(axis=1) / (size**2 * density) < _CRAMER_VON_MISES_95

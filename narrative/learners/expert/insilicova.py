@@ -1,4 +1,11 @@
-"""InSilicoVA: causes and cause fractions of a population, estimated together."""
+"""InSilicoVA (McCormick and others, 2016): causes and cause fractions, estimated together.
+
+    answer | cause ~ Bernoulli(the level of the probbase's grade for that item and cause)
+    cause ~ Categorical(fractions)
+    fractions = softmax(logs), with logs ~ Normal(centre, spread²)
+
+`sampler.py` draws the causes, `log_fractions.py` the fractions and `levels.py` the levels.
+"""
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
@@ -14,7 +21,7 @@ from narrative.learners.expert.table import ProbbaseMethod
 from narrative.runtime.arrays import Flags, Floats, Ints, Strings, normalise
 
 if TYPE_CHECKING:
-    from narrative.learners.expert.sampler import Diagnostics
+    from narrative.learners.expert.sampler import Diagnostics, Posterior
 
 
 @dataclass(frozen=True)
@@ -89,16 +96,14 @@ class InSilicoVA(ProbbaseMethod):
 
     def run(self, inputs: Inputs, groups: Ints | None = None) -> Sampled:
         """Sample once. Groups are numbered from 0, and share the levels and nothing else."""
-        from narrative.learners.expert.sampler import Problem, sample
-
-        reading = self.read(inputs)
+        deaths = self.read(inputs)
         if groups is None:
             groups = np.zeros(len(inputs), dtype=np.int64)
-        statuses, causes = reading.statuses, reading.causes
-        sampled = (statuses == CODED) & reading.allowed.any(axis=1)
-        bypassed = (statuses == CODED) & reading.settled.any(axis=1)
+        statuses, causes = deaths.statuses, deaths.causes
+        sampled = (statuses == CODED) & deaths.allowed.any(axis=1)
+        bypassed = (statuses == CODED) & deaths.settled.any(axis=1)
         statuses[(statuses == CODED) & ~sampled & ~bypassed] = NO_POSSIBLE_CAUSE
-        probabilities = reading.settled * bypassed[:, None]
+        probabilities = np.where(bypassed[:, None], deaths.settled, 0)
         totals = np.zeros((groups.max(initial=0) + 1, len(causes)))
         np.add.at(totals, groups[bypassed], probabilities[bypassed])
         draws = list(totals[:, None])  # deaths of each cause in each draw, by group
@@ -106,20 +111,10 @@ class InSilicoVA(ProbbaseMethod):
         levels = None
 
         if sampled.any():
-            cells = np.ix_(np.flatnonzero(reading.items) + 1, np.flatnonzero(causes))
             present, numbers, sizes = np.unique(
                 groups[sampled], return_inverse=True, return_counts=True
             )
-            problem = Problem(
-                reading.answers[sampled],
-                reading.allowed[np.ix_(sampled, causes)],
-                numbers,
-                self.state["table"][cells],
-                self.state["steps"][cells] if "steps" in self.state else None,
-                self.strength,
-            )
-            settings = self.task.settings
-            posterior = sample(problem, settings.expert.insilicova, settings.seed)
+            posterior = self._sample(deaths, sampled, numbers)
             probabilities[np.ix_(sampled, causes)] = posterior.probabilities
             diagnostics, levels = posterior.diagnostics, posterior.levels
             draws = [np.repeat(fixed, len(posterior.draws), axis=0) for fixed in draws]
@@ -128,8 +123,26 @@ class InSilicoVA(ProbbaseMethod):
 
         probabilities[statuses != CODED] = normalise(self.state["table"][0, : len(causes)])
         unread = np.bincount(groups[statuses != CODED], minlength=len(draws))
-        estimates = [
-            Estimate(shares.mean(axis=0), float(not shares.any()), shares, left_out)
-            for shares, left_out in zip(map(normalise, draws), unread.tolist(), strict=True)
-        ]
+        estimates = list(map(_estimate, draws, unread.tolist()))
         return Sampled(verdicts(probabilities, statuses), estimates, diagnostics, levels)
+
+    def _sample(self, deaths: CheckedDeaths, sampled: Flags, groups: Ints) -> "Posterior":
+        from narrative.learners.expert.sampler import SamplerInput, sample
+
+        cells = np.ix_(np.flatnonzero(deaths.items) + 1, np.flatnonzero(deaths.causes))
+        problem = SamplerInput(
+            answers=deaths.answers[sampled],
+            allowed=deaths.allowed[np.ix_(sampled, deaths.causes)],
+            groups=groups,
+            table=self.state["table"][cells],
+            steps=self.state["steps"][cells] if "steps" in self.state else None,
+            strength=self.strength,
+        )
+        settings = self.task.settings
+        return sample(problem, settings.expert.insilicova, settings.seed)
+
+
+def _estimate(counts: Floats, left_out: int) -> Estimate:
+    """From one group's deaths by draw and cause. A group with none is wholly undetermined."""
+    shares = normalise(counts)
+    return Estimate(shares.mean(axis=0), 0.0 if shares.any() else 1.0, shares, left_out)

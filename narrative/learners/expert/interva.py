@@ -1,4 +1,9 @@
-"""InterVA: Bayes' rule over the substantive answers, and its rule for naming causes."""
+"""InterVA (Byass and others, 2012 and 2019): Bayes' rule, and a rule for naming causes.
+
+    P(cause | answers) ∝ P(cause) Π over the substantive answers of P(answer | cause)
+
+Other answers count for nothing, so for most indicators a no is the same as a blank.
+"""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -32,7 +37,8 @@ def posterior(table: Floats, evidence: Flags) -> Floats:
     logs = np.round(logs * _GRID) / _GRID
     sums = logs[0] + evidence @ logs[1:]
     best = sums.max(axis=1, keepdims=True)
-    return normalise(np.exp(_level_ties(sums) - best) * (best > _LOG_ZERO / 2))
+    has_possible_cause = best > _LOG_ZERO / 2
+    return normalise(np.where(has_possible_cause, np.exp(_level_ties(sums) - best), 0))
 
 
 def _level_ties(logs: Floats) -> Floats:
@@ -78,13 +84,15 @@ class InterVA(TallyingMethod, ProbbaseMethod):
         first = probabilities.max(axis=1)
         statuses[(statuses == CODED) & (first == 0)] = NO_POSSIBLE_CAUSE
         probabilities[statuses != CODED] = normalise(table[0])
-        likely = (
-            reaches(first, THRESHOLD) if self.names_at_threshold else ~reaches(THRESHOLD, first)
-        )
-        statuses[(statuses == CODED) & ~likely] = INDETERMINATE
+        statuses[(statuses == CODED) & ~self._likely_enough(first)] = INDETERMINATE
         named = self.named(probabilities, statuses)
         indeterminate = (1 - np.nansum(named, axis=1)).clip(0)
         return verdicts(probabilities, statuses, {"indeterminate": indeterminate, **details})
+
+    def _likely_enough(self, probabilities: Floats) -> Flags:
+        if self.names_at_threshold:
+            return reaches(probabilities, THRESHOLD)
+        return ~reaches(THRESHOLD, probabilities)
 
     def named(self, probabilities: Floats, statuses: Strings) -> Floats:
         """The probabilities of the first, second and third cause; NaN where none is named."""
@@ -106,7 +114,7 @@ class InterVA(TallyingMethod, ProbbaseMethod):
         if self.task.settings.expert.interva.fractions == "rule":
             first, _, third = _leading(shares).T[:, :, None]
             counted = reaches(first, THRESHOLD) & reaches(shares, np.maximum(first / 2, third))
-            shares = shares * counted
+            shares = np.where(counted, shares, 0)
         deaths = scored.sum() + (scores.statuses == NO_POSSIBLE_CAUSE).sum()
         fractions = shares.sum(axis=0) / max(deaths, 1)
         return Estimate(

@@ -1,6 +1,6 @@
 """The labels that openVA users' scripts expect for a probbase's columns.
 
-A probbase heads its columns with codes only, and `--probbase FILE` must be enough offline.
+A probbase heads its columns with codes only, and that one file must be enough offline.
 """
 
 # The number in the WHO verbal autopsy cause list, InterVA-4's code, and the label.

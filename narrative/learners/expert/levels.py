@@ -32,7 +32,9 @@ class Levels:
         self.drawn = np.tile(centres, (self.chains, 1))
         # A level that is not free lies midway between its neighbours.
         knots = np.flatnonzero(np.pad(free, 1, constant_values=True)) - 1
-        self.blend = np.array([np.interp(range(_COUNT), knots, one) for one in np.eye(len(knots))])
+        self.blend = np.array(
+            [np.interp(range(_COUNT), knots, unit) for unit in np.eye(len(knots))]
+        )
 
     def _bounded(self) -> Floats:
         ends = np.ones((self.chains, 1))
@@ -106,5 +108,6 @@ def _pushed_out(yes: Floats, no: Floats) -> Flags:
 def _rising_rates(yes: Floats, total: Floats) -> Floats:
     """Isotonic regression of the rates: the max-min over the rates of pooled runs."""
     runs = np.tri(len(yes), dtype=bool).T
-    rates = np.cumsum(yes * runs, axis=1) / np.where(runs, np.cumsum(total * runs, axis=1), 1)
+    yes_in_run, total_in_run = np.where(runs, [[yes], [total]], 0).cumsum(axis=2)
+    rates = yes_in_run / np.where(runs, total_in_run, 1)
     return np.minimum.accumulate(rates[:, ::-1], axis=1)[:, ::-1].max(axis=0, initial=0)

@@ -41,9 +41,10 @@ class LogFractions:
         self._draw_centre_and_spread()
 
     def _total(self, values: Floats | Flags) -> Floats:
-        return (values * self.possible).sum(axis=-1, keepdims=True)
+        return np.where(self.possible, values, 0).sum(axis=-1, keepdims=True)
 
     def _accept(self, gain: Floats) -> Flags:
+        """Metropolis's rule, for gains in log density."""
         return gain > -self.random.exponential(size=gain.shape)
 
     def _draw_logs(self, counts: Floats, mode: Floats, width: Floats, density: Floats) -> Floats:

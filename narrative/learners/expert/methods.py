@@ -12,7 +12,7 @@ from narrative.learners.expert.grades import IMPOSSIBLE, INEVITABLE, VALUES
 from narrative.learners.expert.insilicova import CheckedDeaths, InSilicoVA
 from narrative.learners.expert.interva import THRESHOLD, InterVA, posterior, reaches
 from narrative.learners.expert.labels import CIRCUMSTANCES, PREGNANCY
-from narrative.learners.expert.probbase import FORMAT_4, FORMAT_5, Format, Probbase
+from narrative.learners.expert.probbase import FORMAT_4, FORMAT_5, Probbase, ProbbaseFormat
 from narrative.learners.expert.results import interva5_columns
 from narrative.learners.expert.table import ProbbaseMethod
 from narrative.learners.expert.ties import replay
@@ -21,12 +21,14 @@ from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, Strings
 
 PREVALENCES = {"h": 0.05, "l": 0.005, "v": 0.00001}
 NOT_APPLICABLE, UNCLEAR = "n/a", "indeterminate"
+# The probbase's codes for causes, or how they begin.
+_MATERNAL, _PREMATURITY, _BIRTH_ASPHYXIA, _EXTERNAL = "b_09", "b_1001", "b_1002", "b_12"
 
 
 class Expert(ProbbaseMethod):
     """A learner whose table comes from a probbase file."""
 
-    format: Format
+    format: ProbbaseFormat
 
     def __init__(self, probbase: Probbase, settings: Settings, folder: Path) -> None:
         task = Task(probbase.causes, settings, probbase.indicators)
@@ -67,7 +69,7 @@ def _likeliest(
     return {name: np.where(clear, chosen, otherwise), f"{name}_prob": np.where(clear, best, np.nan)}
 
 
-def _only(details: Arrays, applies: Flags, otherwise: str) -> Arrays:
+def _only_where(details: Arrays, applies: Flags, otherwise: str) -> Arrays:
     return {
         name: np.where(applies, column, otherwise if column.dtype == object else np.nan)
         for name, column in details.items()
@@ -83,9 +85,9 @@ class InterVA4(ExpertInterVA):
         states = posterior(self.state["table"][:, len(self.task.causes) :], evidence)
         details = _likeliest("pregnancy", states, PREGNANCY, 0.1, UNCLEAR)
         details["maternal_prob"] = np.where(states.any(axis=1), states[:, 1:].sum(axis=1), np.nan)
-        details = _only(details, female & (adult | child), NOT_APPLICABLE)
+        details = _only_where(details, female & (adult | child), NOT_APPLICABLE)
         statuses = self.screen(inputs)
-        return evidence, statuses, _only(details, statuses == CODED, "")
+        return evidence, statuses, _only_where(details, statuses == CODED, "")
 
 
 class InterVA5(ExpertInterVA):
@@ -102,10 +104,11 @@ class InterVA5(ExpertInterVA):
             posterior(table, evidence) for table in np.hsplit(others, [len(PREGNANCY)])
         )
         pregnancy = _likeliest("pregnancy", states, PREGNANCY, 0.1, UNCLEAR)
-        details = _only(pregnancy, known[:, 0] & known[:, 1:].any(axis=1), NOT_APPLICABLE)
+        female, of_childbearing_age = known[:, 0], known[:, 1:].any(axis=1)
+        details = _only_where(pregnancy, female & of_childbearing_age, NOT_APPLICABLE)
         details |= _likeliest("circumstance", circumstances, CIRCUMSTANCES, 0.5, "Multiple")
         statuses = self.screen(inputs)
-        return evidence, statuses, _only(details, statuses == CODED, "")
+        return evidence, statuses, _only_where(details, statuses == CODED, "")
 
 
 class ExpertInSilicoVA(Expert, InSilicoVA):
@@ -119,11 +122,11 @@ class ExpertInSilicoVA(Expert, InSilicoVA):
         # A death with any sign of injury gets an external cause, by InterVA's product.
         first, last = probbase.positions("i077o", "i100o")
         injuries = np.isin(np.arange(len(probbase.rules)), range(first, last + 1))
-        external = np.char.startswith(probbase.codes, "b_12")
+        external = np.char.startswith(probbase.codes, _EXTERNAL)
         signs = answers[:, injuries] == 1
         injured = signs.any(axis=1, keepdims=True)
         table = self.state["table"][np.append(True, injuries), : len(external)]
-        settled = posterior(table * external, signs) * injured
+        settled = np.where(injured, posterior(np.where(external, table, 0), signs), 0)
 
         allowed = ~self._impossible(checked) & ~external & ~injured
         return CheckedDeaths(
@@ -137,10 +140,9 @@ class ExpertInSilicoVA(Expert, InSilicoVA):
         rows = np.array(probbase.positions("i019a", "i019b", *bands, "i114o"))
         steps, answers = self.state["steps"][rows + 1, : len(codes)], checked[:, rows]
         not_pregnant, full_term = checked[:, probbase.positions("i310o", "i367a")].T[:, :, None]
-        return (
-            (answers == 1) @ (steps == IMPOSSIBLE)
-            | (answers == 0) @ (steps == INEVITABLE)
-            | (not_pregnant == 1) & np.char.startswith(codes, "b_09")
-            | (full_term == 1) & (codes == "b_1001")
-            | (full_term == 0) & (codes == "b_1002")
-        )
+        impossible = (answers == 1) @ (steps == IMPOSSIBLE)
+        impossible |= (answers == 0) @ (steps == INEVITABLE)
+        impossible |= (not_pregnant == 1) & np.char.startswith(codes, _MATERNAL)
+        impossible |= (full_term == 1) & (codes == _PREMATURITY)
+        impossible |= (full_term == 0) & (codes == _BIRTH_ASPHYXIA)
+        return impossible

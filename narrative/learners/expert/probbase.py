@@ -1,4 +1,4 @@
-"""CheckedDeaths an expert probbase: its grades, and the rules that check a record's answers."""
+"""Reading an expert probbase: its grades, and the rules that check a record's answers."""
 
 import csv
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from narrative.learners.expert.grades import GRADES
 from narrative.learners.expert.labels import CAUSES_4, CAUSES_5, CIRCUMSTANCES, PREGNANCY
 from narrative.runtime.arrays import Ints
 from narrative.runtime.downloads import PROBBASE_4, PROBBASE_5, Table
-from narrative.runtime.errors import InputError, listing
+from narrative.runtime.errors import InputError, listing, option
 
 # Indicators that the reference programs know by two names.
 ALIASES = {"i183o": "i183a", "sk_les": "skin_les"}
@@ -20,7 +20,7 @@ _STEPS = {grade: step for step, grade in enumerate(GRADES)} | {"": 0}
 
 
 @dataclass(frozen=True)
-class Format:
+class ProbbaseFormat:
     """Where one generation of probbase keeps things. Slices are of the indicators."""
 
     version: int
@@ -36,7 +36,7 @@ class Format:
     named: tuple[str, ...]  # indicators that the methods refer to by name
 
 
-FORMAT_4 = Format(
+FORMAT_4 = ProbbaseFormat(
     version=4,
     source=PROBBASE_4,
     shape=(246, 81),
@@ -49,7 +49,7 @@ FORMAT_4 = Format(
     symptoms=slice(21, 222),
     named=("female", "adult", "child"),
 )
-FORMAT_5 = Format(
+FORMAT_5 = ProbbaseFormat(
     version=5,
     source=PROBBASE_5,
     shape=(354, 87),
@@ -69,7 +69,7 @@ FORMAT_5 = Format(
 
 @dataclass(frozen=True, eq=False)
 class Probbase:
-    format: Format
+    format: ProbbaseFormat
     questions: dict[str, str]  # each indicator's wording, in order
     codes: tuple[str, ...]  # the causes
     steps: Ints  # the prior, then the indicators, by causes, pregnancy states and circumstances
@@ -92,7 +92,7 @@ class Probbase:
         return [self.indicators.index(name) for name in indicators]
 
 
-def read_probbase(path: Path, form: Format) -> Probbase:
+def read_probbase(path: Path, form: ProbbaseFormat) -> Probbase:
     """Read a probbase from CSV, refusing any file that is not of the given format."""
     try:
         with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
@@ -101,21 +101,21 @@ def read_probbase(path: Path, form: Format) -> Probbase:
     except (OSError, csv.Error, InputError) as error:
         problem = error.strerror if isinstance(error, OSError) else error
         raise InputError(
-            f"{path} is not a probbase for InterVA-{form.version}: {problem}. Give --probbase a "
-            f"CSV file laid out like {form.source.address}"
+            f"{path} is not a probbase for InterVA-{form.version}: {problem}. Give "
+            f"{option('probbase')} a CSV file laid out like {form.source.address}"
         ) from error
 
 
-def _parse(rows: list[list[str]], form: Format) -> Probbase:
+def _parse(rows: list[list[str]], form: ProbbaseFormat) -> Probbase:
     shape = (max(len(rows) - 1, 0), len(rows[0]) if rows else 0)
     other = FORMAT_4 if form is FORMAT_5 else FORMAT_5
     if shape == other.shape:
-        raise InputError(f"it is InterVA-{other.version}'s, for --model interva{other.version}")
-    if shape != form.shape or any(len(row) != shape[1] for row in rows):
-        raise InputError(
-            f"it must have {form.shape[0]} rows of {form.shape[1]} cells below its header, and "
-            f"has {shape[0]} rows, {'not all ' * (shape == form.shape)}of {shape[1]}"
-        )
+        raise InputError(f"it is InterVA-{other.version}'s, for the model interva{other.version}")
+    wanted = f"it must have {form.shape[0]} rows of {form.shape[1]} cells below its header"
+    if shape != form.shape:
+        raise InputError(f"{wanted}, and has {shape[0]} rows, of {shape[1]}")
+    if any(len(row) != shape[1] for row in rows):
+        raise InputError(f"{wanted}, and has {shape[0]} rows, not all of {shape[1]}")
     header = [name.lower().split(".")[0].split(",")[0] for name in rows[0]]
     names = [row[form.name_column].lower() for row in rows[2:]]
     places = {ALIASES.get(name, name): place for place, name in enumerate(names)}

@@ -27,7 +27,7 @@ Diagnostics = dict[str, float | int | str]
 
 
 @dataclass(frozen=True)
-class Problem:
+class SamplerInput:
     """The deaths to sample. Every group has a death, and every death an allowed cause."""
 
     answers: Ints  # deaths by items: 1, 0 or MISSING
@@ -49,7 +49,7 @@ class Posterior:
 class _Chains:
     """Deaths with equal answers share a pattern, whose likelihood is worked out once."""
 
-    def __init__(self, problem: Problem, settings: InSilicoVASettings, seed: int) -> None:
+    def __init__(self, problem: SamplerInput, settings: InSilicoVASettings, seed: int) -> None:
         self.random = np.random.default_rng(seed)
         self.chains, self.causes = settings.chains, problem.allowed.shape[1]
         asked = (problem.answers != MISSING).any(axis=0)
@@ -68,7 +68,7 @@ class _Chains:
         self.patterns = np.repeat(np.arange(len(first)), repeats)
         self.groups = problem.groups[first][self.patterns]
         self.assigned = np.zeros((self.chains, len(self.patterns)), dtype=np.int32)
-        self.below = np.tri(self.causes, dtype=np.float32)
+        self.below = np.tri(self.causes, dtype=np.float32)  # a product with it is a running sum
 
         self.logs = LogFractions(self.possible, self.chains, settings.max_spread, self.random)
         self.levels, self.midpoints = None, settings.midpoints
@@ -83,11 +83,11 @@ class _Chains:
         weights = np.concatenate([np.log(tables), np.log1p(-tables)], axis=-1).astype(np.float32)
         logs = np.where(self.allowed, weights @ self.signs.T, -np.inf)
         logs -= logs.max(axis=1, keepdims=True)
-        self.likelihoods = np.exp(logs.clip(_LEAST_LOG_LIKELIHOOD)) * self.allowed
+        self.likelihoods = np.where(self.allowed, np.exp(logs.clip(_LEAST_LOG_LIKELIHOOD)), 0)
 
     def _assign(self, fractions: Floats) -> Floats:
         """Draw a cause for every death in every chain, and count them by group."""
-        weights = self.below * _single(fractions)[:, :, None, :]
+        weights = self.below * _single_precision(fractions)[:, :, None, :]
         running = np.empty((self.chains, self.causes, len(self.signs)), dtype=np.float32)
         for group, span in enumerate(self.spans):
             np.matmul(weights[:, group], self.likelihoods[..., span], out=running[..., span])
@@ -127,13 +127,16 @@ class _Chains:
         """Each pattern's distribution over causes, summed over the draws of the latest round."""
         summed = []
         for group, span in enumerate(self.spans):
-            fractions, likelihoods = _single(draws[:, :, group]), self.likelihoods[..., span]
+            fractions, likelihoods = (
+                _single_precision(draws[:, :, group]),
+                self.likelihoods[..., span],
+            )
             shares = fractions.swapaxes(1, 2) @ (1 / (fractions @ likelihoods))
             summed.append((shares * likelihoods).sum(axis=0))
         return np.hstack(summed).T
 
 
-def _single(fractions: Floats) -> Floats:
+def _single_precision(fractions: Floats) -> Floats:
     return np.maximum(fractions, _LEAST_FRACTION).astype(np.float32)
 
 
@@ -142,12 +145,15 @@ def _patterns(groups: Ints, flags: Flags) -> tuple[Ints, Ints, Ints]:
     prefix = groups.astype(">u4")[:, None].view(np.uint8)
     keys = np.ascontiguousarray(np.hstack([prefix, np.packbits(flags, axis=1)]))
     _, first, inverse, counts = np.unique(
-        keys.view(f"V{keys.shape[1]}")[:, 0], True, return_inverse=True, return_counts=True
+        keys.view(f"V{keys.shape[1]}")[:, 0],
+        return_index=True,
+        return_inverse=True,
+        return_counts=True,
     )
     return first, inverse, counts
 
 
-def sample(problem: Problem, settings: InSilicoVASettings, seed: int) -> Posterior:
+def sample(problem: SamplerInput, settings: InSilicoVASettings, seed: int) -> Posterior:
     """Sample until every fraction passes the R-hat and effective-size gates, or else refuse."""
     chains = _Chains(problem, settings, seed)
     for _ in range(settings.warm_up // _WARM_UP_ROUND):
@@ -167,9 +173,10 @@ def sample(problem: Problem, settings: InSilicoVASettings, seed: int) -> Posteri
             rounds.append(chains.run_round(sweeps))
             summed += chains.probabilities(rounds[-1])
             chains.move_levels()
-            levels += [chains.levels.values] if chains.levels else []
+            if chains.levels:
+                levels.append(chains.levels.values)
         draws = np.concatenate(rounds, axis=1)
-        rhat, ess = _worst(draws, free)
+        rhat, ess = _worst_convergence(draws, free)
         if rhat <= settings.max_rhat and ess >= settings.min_ess:
             break
         if wanted >= settings.max_draws:
@@ -188,11 +195,11 @@ def sample(problem: Problem, settings: InSilicoVASettings, seed: int) -> Posteri
         normalise(summed)[chains.pattern_of],
         draws[:, :: max(draws.shape[1] // _KEPT_DRAWS, 1)].reshape(-1, *free.shape),
         np.mean(levels, axis=(0, 1)) if levels else None,
-        _report(draws, free, rhat, ess),
+        _diagnostics(draws, free, rhat, ess),
     )
 
 
-def _worst(draws: Floats, free: Flags) -> tuple[float, float]:
+def _worst_convergence(draws: Floats, free: Flags) -> tuple[float, float]:
     """The largest R-hat and the smallest effective sample size among the free fractions."""
     rhat, ess = 1.0, float(draws.shape[0] * draws.shape[1])
     for group in np.flatnonzero(free.any(axis=1)):
@@ -201,7 +208,7 @@ def _worst(draws: Floats, free: Flags) -> tuple[float, float]:
     return rhat, ess
 
 
-def _report(draws: Floats, free: Flags, rhat: float, ess: float) -> Diagnostics:
+def _diagnostics(draws: Floats, free: Flags, rhat: float, ess: float) -> Diagnostics:
     large = free & (draws.mean(axis=(0, 1)) > 0.02)
     series = draws[:, :, large].swapaxes(1, 2).reshape(-1, draws.shape[1]).astype(float)
     passed, _ = heidelberger_welch(series)

@@ -19,7 +19,11 @@ _BANDS = np.array([92, 197, 521, 287, 225, 1472, 199, 257, 2882, 449, 42, 4214, 
 def learn_probbase(
     items: Floats, labels: Ints, causes: int, conversion: Conversion, seed: int
 ) -> Arrays:
-    """The state of a trained learner. The table's prior is uniform over the causes that occur."""
+    """The state of a trained learner, as in the openVA package (Li and others, 2023).
+
+    P(item | cause) is the cause's yeses over its answers to the item, moved off 0 and 1, and then
+    converted to grades or not. The table's prior is uniform over the causes that occur.
+    """
     members = np.eye(causes)[labels]
     sizes = members.sum(axis=0)
     yes, observed = (items == 1).T @ members, ~np.isnan(items).T @ members
@@ -32,7 +36,7 @@ def learn_probbase(
     overall = yes.sum(axis=1, keepdims=True) / len(items)
     rates = np.where(observed < LEAST_OBSERVED * sizes, overall, yes / observed.clip(1))
     inward = np.random.default_rng(seed).uniform(1e-6, 2e-6, rates.shape)
-    rates += inward * (rates == 0) - inward * (rates == 1)
+    rates = np.select([rates == 0, rates == 1], [inward, 1 - inward], rates)
 
     table = np.vstack([normalise((sizes > 0).astype(float)), rates])
     steps = nearest_steps(table)
@@ -41,7 +45,9 @@ def learn_probbase(
     if conversion == "quantile":
         cells = np.ix_(np.flatnonzero(used) + 1, sizes > 0)
         steps[cells], table[cells] = _quantile_bands(table[cells])
-    return {"table": table, "used": used} | ({} if conversion == "empirical" else {"steps": steps})
+    if conversion == "empirical":
+        return {"table": table, "used": used}
+    return {"table": table, "used": used, "steps": steps}
 
 
 def _quantile_bands(rates: Floats) -> tuple[Ints, Floats]:
@@ -53,7 +59,7 @@ def _quantile_bands(rates: Floats) -> tuple[Ints, Floats]:
 
 
 def _statuses(items: Floats) -> Strings:
-    return first_reason(no_answers=(~np.isnan(items)).sum(axis=1) == 0)
+    return first_reason(no_answers=np.isnan(items).all(axis=1))
 
 
 class TrainedInterVA(InterVA):

@@ -42,7 +42,7 @@ def test_a_damaged_probbase_is_refused(reference, tmp_path, change, message):
 
 
 def test_the_wrong_file_is_refused(reference, shared, tmp_path):
-    with pytest.raises(InputError, match="it is InterVA-4's, for --model interva4"):
+    with pytest.raises(InputError, match="it is InterVA-4's, for the model interva4"):
         expert_learner("insilicova", probbase=reference / "upstream" / "probbaseV3.csv")
     for path in (tmp_path / "absent.csv", tmp_path, shared / "data" / "phmrc" / "codebook.xlsx"):
         with pytest.raises(InputError, match="not a probbase for InterVA-4"):
