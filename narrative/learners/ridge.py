@@ -15,7 +15,8 @@ def fit_ridge(features: Any, labels: Ints, causes: int, penalty: float) -> tuple
     The weights W minimise |XW + b - T|² + penalty |W|² (Hoerl and Kennard, 1970), where T is the
     one-hot causes. Rare causes get larger targets, so that their scores are as spread.
 
-    All causes are solved at once by conjugate gradients, which scikit-learn does one at a time.
+    All causes are solved at once by conjugate gradients. The `Ridge` of scikit-learn takes them one
+    at a time, and with its defaults needs twice the CPU time on narratives.
     """
     counts = np.bincount(labels, minlength=causes)
     heights = (counts.mean() / np.maximum(counts, 1)) ** 0.5

@@ -60,7 +60,7 @@ def answers_by_column(records: Records, row: int) -> dict[str, Asked]:
     }
     if form:
         for column in [column for column in values if column not in answers]:
-            asked = answers.get(form.asked_for(column))
+            asked = answers.get(form[column].total)
             answers[column] = asked or _asked(form[column], values[column])
     return answers
 

@@ -20,7 +20,7 @@ _SUBJECTS = {
 
 def lead_sentence(lead: Lead) -> str:
     subject, metric = _SUBJECTS[lead.metric]
-    gap = round(lead.score, 3) - round(lead.runner_up_score, 3)
+    gap = round(lead.score - lead.runner_up_score, 3)
     if gap == 0:
         return (
             f"On {subject}, {lead.best} and {lead.runner_up} are level: {metric} {lead.score:.3f}."

@@ -74,11 +74,6 @@ class Questionnaire:
                 parts.setdefault(question.total, []).append(question)
         return parts
 
-    def asked_for(self, column: str) -> str:
-        """The question among those of `asked` that gives this column its value."""
-        question = self[column]
-        return question.total or _COPIES.get(question.name, question.name)
-
     def asked(self, columns: Collection[str]) -> list[Question]:
         """The questions among `columns` as the respondent met them: each duration once."""
         return [
