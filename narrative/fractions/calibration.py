@@ -15,10 +15,11 @@ def calibrate(
 ) -> tuple[Floats, ModelError]:
     """The fractions and their error after seeing the sample, whose probabilities are `sample`.
 
-    The sample's true fractions less its mean probabilities measure the model's local bias, as in
-    prediction-powered inference (Angelopoulos and others, 2023). Cause by cause, that measure is
-    trusted as far as it is more precise than the model:
+    The sample measures the model's local bias, by the regression estimator of survey sampling:
+    slope is that of its labels on its probabilities. Cause by cause, that measure is trusted as far
+    as it is more precise than the model:
 
+        bias = true - slope · (sample's mean probabilities - fractions) - fractions
         trust = model's variance / (model's variance + sample's variance)
         calibrated = fractions + trust · bias
 
@@ -26,9 +27,13 @@ def calibrate(
     """
     size, predicted = weights.sum(), mean_of(sample, weights)
     true = np.bincount(labels, weights, len(fractions)) / size
-    bias, middle = true - predicted, (fractions + true) / 2 + _TRACE
-    spread = weights @ (sample - predicted) ** 2 / size
-    explained = (spread / (middle * (1 - middle) + _TRACE)).clip(0, MOST_EXPLAINED)
+    deviations = sample - predicted
+    spread = weights @ deviations**2 / size
+    covariance = weights @ deviations[np.arange(len(labels)), labels] / size
+    slope = np.clip(covariance / (spread.sum() + _TRACE), 0, 1)
+    bias = true - slope * (predicted - fractions) - fractions
+    middle = (fractions + true) / 2 + _TRACE
+    explained = (slope**2 * spread / (middle * (1 - middle) + _TRACE)).clip(0, MOST_EXPLAINED)
     of_sample = (1 - explained) * (1 - middle).clip(_TRACE) / (4 * size)
     of_model = error.variances / (4 * (fractions + error.overlooked + _TRACE))
     # Where the sample contradicts the model by more than both can explain, the model is the worse.

@@ -28,8 +28,8 @@ class Witnesses(NamedTuple):
     cues: float
 
 
-WITNESSES = Witnesses(discriminant=1.25, cues=7.0)
-SITE_NOISE = 0.8  # a `distance`
+WITNESSES = Witnesses(discriminant=2.0, cues=10.0)
+SITE_NOISE = 1.6  # a `distance`
 
 
 @dataclass(frozen=True)

@@ -99,11 +99,11 @@ class Evidence:
             discriminant=discriminant,
             cues=cues.astype(np.float16),
             knowledge=knowledge.astype(np.float16),
-            weights=weights,
+            weights=weights.astype(float),
             read=read,
             has_source=has_source,
             keys=keys,
-            ages=inputs.ages,
+            ages=inputs.ages.astype(float),
             male=inputs.male,
             female=inputs.female,
         )
@@ -159,23 +159,32 @@ _PER_DEATH = [
 
 
 class EvidenceCollector:
-    """Joins one sub-model's evidence from many chunks, keeping one bounded feature sample."""
+    """Joins one sub-model's evidence from many chunks, keeping one bounded feature sample.
+
+    Each array grows in place, since joining pieces at the end would need the memory twice.
+    """
 
     def __init__(self) -> None:
-        self._chunks: list[Evidence] = []
-        self._sample: Sequence[FeatureSample] = ()
+        self._buffers = {name: bytearray() for name in _PER_DEATH}
+        self._latest: Evidence | None = None
+        self._deaths = 0
 
     def add(self, evidence: Evidence) -> None:
-        self._sample = [FeatureSample.merged([*self._sample, evidence.sample])]
-        self._chunks.append(replace(evidence, sample=evidence.sample.take(np.arange(0))))
+        for name, buffer in self._buffers.items():
+            buffer += getattr(evidence, name).tobytes()
+        if self._latest is not None:
+            sample = FeatureSample.merged([self._latest.sample, evidence.sample])
+            evidence = replace(evidence, sample=sample)
+        self._latest = evidence
+        self._deaths += len(evidence)
 
     def joined(self) -> Evidence:
-        """All that was added. The collector is left empty, to free its memory."""
-        chunks, self._chunks = self._chunks, []
-        arrays: dict[str, Any] = {
-            name: np.concatenate([getattr(chunk, name) for chunk in chunks]) for name in _PER_DEATH
-        }
-        return replace(chunks[0], sample=self._sample[0], **arrays)
+        assert self._latest is not None
+        arrays: dict[str, Any] = {}
+        for name, buffer in self._buffers.items():
+            like = getattr(self._latest, name)
+            arrays[name] = np.frombuffer(buffer, like.dtype).reshape(self._deaths, *like.shape[1:])
+        return replace(self._latest, **arrays)
 
 
 def effective_deaths(keys: Ints, weights: Floats) -> float:

@@ -4,7 +4,7 @@ python -m pipelines.benchmarks.fractions PHMRC_FOLDER
 """
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -19,13 +19,13 @@ from narrative.fractions.evidence import Evidence
 from narrative.fractions.tally import interval
 from narrative.fractions.uncertainty import DRAWS, SiteError
 from narrative.jobs.csmf import csmf
-from narrative.learners.settings import load_settings
+from narrative.learners.settings import Settings
 from narrative.model.model import Model
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, Ints, group_rows, normalise
 from narrative.validation.metrics import csmf_accuracy
 from narrative.validation.protocols import dirichlet_rows, generator
-from pipelines.phmrc import Study, Trial, show
+from pipelines.phmrc import SHIPPED_SETTINGS, Study, Trial, show
 
 MIXES, COSTLY_MIXES = 100, 20  # of each split; intervals and constants are measured on the fewer
 SKEW = 0.2  # the Dirichlet concentration of the skewed mixes, which leaves most causes near zero
@@ -33,7 +33,7 @@ RANDOM_GROUPS = 12
 LOCAL_LABELS, LOCAL_REPEATS = 200, 5
 ESTIMATOR_GRID = [
     Adaptive(Witnesses(discriminant, cues), site_noise)
-    for discriminant, cues, site_noise in product([0.5, 1.25, 2], [4, 7, 10], [0.8, 1.6])
+    for discriminant, cues, site_noise in product([1.25, 2, 3], [7, 10, 14], [0.8, 1.6])
 ]
 ERROR_GRID = [SiteError(scale) for scale in (0.5, 0.8, 1.2)]
 AIMED_COVERAGE = 0.95
@@ -105,7 +105,10 @@ class Fold:
 
 
 def measure(protocol: str, trial: Trial) -> list[Row]:
-    model = trial.fit(load_settings(), "default")
+    if protocol == "site":  # a new site gets the shipped model
+        model = trial.fit(SHIPPED_SETTINGS, "shipped")
+    else:
+        model = trial.fit(Settings(), "default")
     fold, found = Fold.of(trial, model), []
     for name, number, rows in fold.populations(protocol):
         evidence = fold.evidence.take(rows)
@@ -166,7 +169,7 @@ def of_local_labels(model: Model, site: Records) -> Iterator[Row]:
             yield {"table": "local labels", "method": name, "csmf_accuracy": accuracy}
 
 
-def chosen_elsewhere(grid: pd.DataFrame, loss: Any) -> pd.DataFrame:
+def chosen_elsewhere(grid: pd.DataFrame, loss: Callable[[pd.DataFrame], pd.Series]) -> pd.DataFrame:
     """Each site's results under the constants with the least loss at the other sites."""
     chosen = []
     for site in grid["split"].unique():
@@ -192,7 +195,10 @@ def report(results: pd.DataFrame) -> None:
         tables["error grid"], lambda means: (means["coverage"] - AIMED_COVERAGE) ** 2
     )
     rows, estimators = ["protocol", "method"], tables["estimators"]
-    show_means("Estimators", pd.concat([estimators, accuracy]), ["csmf_accuracy"], rows)
+    show_means("Estimators", estimators, ["csmf_accuracy"], rows)
+    grid = tables["estimator grid"]
+    built_in = grid[grid["method"] == ESTIMATORS[DEFAULT]].assign(method="built-in constants")
+    show_means("Constants", pd.concat([built_in, accuracy]), ["csmf_accuracy"], rows)
     by_site = estimators[estimators["protocol"] == "site-mix"]
     show_means("site-mix at each site", by_site, ["csmf_accuracy"], ["split", "method"])
     intervals = pd.concat([tables["intervals"], coverage])
