@@ -35,7 +35,7 @@ _XPATH_TO_PYTHON = [
 
 
 def export_of(answer_sets: Path, form: Path) -> pd.DataFrame:
-    """One row of a 2022 export for each line of `answer_sets`, with its code in `expect`."""
+    """One row of a 2022 export for each line of `answer_sets`, with its `kind` and `expect`."""
     survey = pd.read_excel(form, "survey", dtype=str, engine="calamine").fillna("")
     questions = survey.map(str.strip).to_dict("records")
     lines = answer_sets.read_text(encoding="utf-8").splitlines()
@@ -48,9 +48,11 @@ def export_of(answer_sets: Path, form: Path) -> pd.DataFrame:
         row = _fill_in(questions, given)
         if skipped := sorted(set(given) - set(row)):
             raise ValueError(f"Line {number} answers what the form does not ask: {skipped}")
-        rows.append({"instanceID": f"{code}-{kind}-{number}", "expect": code, **row})
+        rows.append({"instanceID": f"line {number}", "kind": kind, "expect": code, **row})
     names = [question["name"] for question in questions if not _is_layout(question)]
-    return pd.DataFrame(rows, columns=["instanceID", "expect", *names], dtype=str).fillna("")
+    return pd.DataFrame(rows, columns=["instanceID", "kind", "expect", *names], dtype=str).fillna(
+        ""
+    )
 
 
 def _is_layout(question: dict[str, str]) -> bool:

@@ -1,6 +1,6 @@
 """How narratives are read: stray sentences, translations and short stories.
 
-python -m pipelines.benchmarks.reading_narratives PHMRC_FOLDER [--stories CSV] [--model MODEL]
+python -m pipelines.benchmarks.reading_narratives PHMRC_FOLDER [--stories CSV...] [--model MODEL]
 
 MODEL must have been trained without the deaths whose newid divides by 5, and is tested on those
 alone. Without it, a model is trained here on the narratives of all but those and the translated
@@ -16,13 +16,13 @@ import pandas as pd
 
 import narrative
 from narrative.ensemble.training import fit_model
-from narrative.learners.contracts import UNDETERMINED
 from narrative.learners.settings import Settings
 from narrative.model.model import Model
 from narrative.model.who import on_who_list
 from narrative.records.records import MODULES, Records
 from narrative.text.strays import stray_templates, with_strays
 from pipelines.benchmarks.who import first_causes
+from pipelines.benchmarks.written_cases import scored_stories, show_cases
 from pipelines.phmrc import is_set_aside, show
 
 STRAYS = Path(__file__).with_name("strays.txt")
@@ -69,30 +69,10 @@ def show_translations(model: Model, deaths: Records, table: pd.DataFrame) -> Non
     show("Translations", ["Language", "Deaths", "English", "Translated", "Share kept"], rows)
 
 
-def meets(expected: str, code: str) -> bool:
-    """`expected` is Undetermined, beginnings of WHO codes joined by |, or "not" such."""
-    if expected == UNDETERMINED:
-        return not code
-    named = code.removeprefix("VAs-").startswith(tuple(expected.removeprefix("not ").split("|")))
-    return not named if expected.startswith("not ") else named
-
-
-def show_stories(model: Model, path: Path) -> None:
-    stories = pd.read_csv(path, dtype=str)
-    predicted = on_who_list(model).predict(stories[["id", "sex", "age", "narrative"]])
-    codes = predicted["who_code"].fillna("")
-    stories["met"] = [meets(*pair) for pair in zip(stories["expect"], codes, strict=True)]
-    rows = [
-        [kind, f"{group['met'].sum()} of {len(group)}", ", ".join(group["id"][~group["met"]])]
-        for kind, group in [*stories.groupby("kind"), ("All", stories)]
-    ]
-    show("Stories", ["Kind", "Met", "Missed"], rows)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of the PHMRC files")
-    parser.add_argument("--stories", type=Path, help="id, sex, age, kind, expect and narrative")
+    parser.add_argument("--stories", type=Path, nargs="+", default=[], help="as in tests/data")
     parser.add_argument("--model", type=Path)
     parser.add_argument("--learners", nargs="+", help="to train, in place of the default ones")
     given = parser.parse_args()
@@ -107,8 +87,8 @@ def main() -> None:
         model = fit_model(deaths.take(~held_out), "ensemble", settings)
     show_strays(model, deaths.take(set_aside))
     show_translations(model, deaths, table)
-    if given.stories:
-        show_stories(model, given.stories)
+    for path in given.stories:
+        show_cases(path.name, scored_stories(on_who_list(model), path))
 
 
 if __name__ == "__main__":

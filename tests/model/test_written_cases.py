@@ -1,0 +1,66 @@
+"""The default model on the model-written cases of tests/data."""
+
+import pandas as pd
+import pytest
+
+import narrative
+from narrative.causes.lists import cause_list
+from narrative.explain.explainer import explain_records
+from pipelines.benchmarks.answer_sets import export_of
+from pipelines.benchmarks.written_cases import CASES, scored_answer_sets, scored_stories
+
+
+@pytest.fixture(scope="module")
+def who():
+    return narrative.load()
+
+
+@pytest.fixture
+def form(shared):
+    return shared / "reference/forms/who2022_v11.xlsx"
+
+
+@pytest.mark.parametrize(
+    ("name", "floor"),
+    [("answer_sets.txt", 0.9), ("fresh_answer_sets.txt", 0.9), ("deciding_answers.txt", 1)],
+)
+def test_answers_get_their_cause(who, form, name, floor):
+    cases = scored_answer_sets(who, CASES / name, form)
+    assert cases["met"].mean() >= floor, cases["id"][~cases["met"]].tolist()
+
+
+@pytest.mark.parametrize("name", ["stories.csv", "fresh_stories.csv"])
+def test_stories_get_their_cause(who, name):
+    cases = scored_stories(who, CASES / name)
+    assert cases["met"].mean() >= 0.85, cases["id"][~cases["met"]].tolist()
+
+
+def test_every_cause_has_a_set_of_answers():
+    lines = (CASES / "answer_sets.txt").read_text("utf-8").splitlines()
+    codes = {f"VAs-{line.split()[0]}" for line in lines if not line.startswith("#")}
+    assert codes == {cause.who_code for cause in cause_list("who")}
+
+
+def test_an_answer_that_the_form_would_skip_is_refused(form, tmp_path):
+    (tmp_path / "sets.txt").write_text("09.04 lay m 30y 329_a", "utf-8")
+    with pytest.raises(ValueError, match="Id10329_a"):
+        export_of(tmp_path / "sets.txt", form)
+
+
+def test_ordinary_deaths_are_not_told_what_is_ruled_out(who, form, tmp_path):
+    lines = ["04.01 lay f 45y 123 174 175", "10.04 lay m 9d 147 287"]
+    (tmp_path / "sets.txt").write_text("\n".join(lines), "utf-8")
+    deaths = narrative.read(export_of(tmp_path / "sets.txt", form))
+    for explanation in explain_records(who, deaths):
+        assert "ruled out" not in " ".join(explanation.reasons)
+
+
+def test_born_dead_is_a_stillbirth_and_twenty_days_old_is_not(who, shared):
+    predicted = who.predict(narrative.read(shared / "data/files/who2022_stillbirth.csv"))
+    assert predicted["who_code"].str.startswith("VAs-11").tolist() == [True, True, False]
+
+
+def test_an_answer_that_training_never_saw_is_enough(who):
+    girl = {"Id10019": "female", "age_group": "child", "isChild": "1", "ageInYears2": "6"}
+    predicted = who.predict(pd.DataFrame([girl | {"Id10142": "yes"}, girl | {"Id10142": "dk"}]))
+    assert predicted["cause"].tolist() == ["Sickle cell with crisis", "Undetermined"]
