@@ -36,7 +36,7 @@ _XPATH_TO_PYTHON = [
 
 def export_of(answer_sets: Path, form: Path) -> pd.DataFrame:
     """One row of a 2022 export for each line of `answer_sets`, with its `kind` and `expect`."""
-    survey = pd.read_excel(form, "survey", dtype=str, engine="calamine").fillna("")
+    survey = pd.read_excel(form, "survey", dtype=str, engine="openpyxl").fillna("")
     questions = survey.map(str.strip).to_dict("records")
     lines = answer_sets.read_text(encoding="utf-8").splitlines()
     rows = []

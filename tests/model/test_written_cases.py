@@ -5,7 +5,6 @@ import pytest
 
 import narrative
 from narrative.causes.lists import cause_list
-from narrative.explain.explainer import explain_records
 from pipelines.benchmarks.answer_sets import export_of
 from pipelines.benchmarks.written_cases import CASES, scored_answer_sets, scored_stories
 
@@ -51,8 +50,11 @@ def test_ordinary_deaths_are_not_told_what_is_ruled_out(who, form, tmp_path):
     lines = ["04.01 lay f 45y 123 174 175", "10.04 lay m 9d 147 287"]
     (tmp_path / "sets.txt").write_text("\n".join(lines), "utf-8")
     deaths = narrative.read(export_of(tmp_path / "sets.txt", form))
-    for explanation in explain_records(who, deaths):
-        assert "ruled out" not in " ".join(explanation.reasons)
+    for module in ("adult", "neonate"):
+        submodel = who.submodels[module]
+        inputs = submodel.encoder.encode(deaths.take(deaths.modules == module))
+        assert len(inputs) == 1
+        assert "ruled out" not in " ".join(submodel.breakdown(inputs).reasons.get(0, []))
 
 
 def test_born_dead_is_a_stillbirth_and_twenty_days_old_is_not(who, shared):
@@ -62,5 +64,6 @@ def test_born_dead_is_a_stillbirth_and_twenty_days_old_is_not(who, shared):
 
 def test_an_answer_that_training_never_saw_is_enough(who):
     girl = {"Id10019": "female", "age_group": "child", "isChild": "1", "ageInYears2": "6"}
+    girl |= {"Id10013": "yes", "Id10476": ""}
     predicted = who.predict(pd.DataFrame([girl | {"Id10142": "yes"}, girl | {"Id10142": "dk"}]))
     assert predicted["cause"].tolist() == ["Sickle cell with crisis", "Undetermined"]
