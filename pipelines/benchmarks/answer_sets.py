@@ -50,9 +50,8 @@ def export_of(answer_sets: Path, form: Path) -> pd.DataFrame:
             raise ValueError(f"Line {number} answers what the form does not ask: {skipped}")
         rows.append({"instanceID": f"line {number}", "kind": kind, "expect": code, **row})
     names = [question["name"] for question in questions if not _is_layout(question)]
-    return pd.DataFrame(rows, columns=["instanceID", "kind", "expect", *names], dtype=str).fillna(
-        ""
-    )
+    columns = ["instanceID", "kind", "expect", *names]
+    return pd.DataFrame(rows, columns=columns, dtype=str).fillna("")
 
 
 def _is_layout(question: dict[str, str]) -> bool:
@@ -74,7 +73,8 @@ def _answers(words: list[str], questions: list[dict[str, str]]) -> dict[str, str
     answers = {}
     for word in words:
         if ":" in word:
-            answers.update(_duration(*word.split(":"), questions))
+            number, length = word.split(":")
+            answers.update(_duration(number, length, questions))
         else:
             number, _, answer = word.partition("=")
             answers[f"Id10{number}"] = answer or "yes"
