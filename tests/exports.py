@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from narrative.records.forms.questionnaire import Kind, questionnaire
+from narrative.records.forms.questionnaire import FieldKind, questionnaire
 
 
 def export_of(layout, *deaths):
@@ -11,7 +11,7 @@ def export_of(layout, *deaths):
         question.name
         for question in questionnaire(layout).questions.values()
         if not question.name.endswith(("_days", "_minutes", "_years", "_grams"))
-        or question.kind is not Kind.TOTAL
+        or question.kind is not FieldKind.TOTAL
     ]
     blank = dict.fromkeys([*columns, *(name for death in deaths for name in death)], "")
     return pd.DataFrame([blank | death for death in deaths], dtype=object)

@@ -9,7 +9,7 @@ import pandas as pd
 from narrative.features import rules
 from narrative.features.maps import MAP_FILES, rules_for, vocabulary
 from narrative.features.rules import Rule, Truths
-from narrative.features.scope import SEX_AND_AGE, Cells, MapScope
+from narrative.features.scope import SEX_AND_AGE, AnswerColumns, MapScope
 from narrative.records.forms.questionnaire import PHMRC_ODK
 from narrative.records.forms.release import as_release, odk_columns
 from narrative.records.records import MODULES, Records
@@ -30,8 +30,8 @@ def findings_of(records: Records) -> pd.DataFrame:
         return pd.DataFrame(index=range(len(records)), columns=names, dtype=np.float32)
     module_codes, modules = pd.factorize(records.known_modules())
     groups = layout_codes * len(modules) + module_codes
-    as_read = Cells(records)
-    translated = Cells(as_release(records)) if PHMRC_ODK in layouts else as_read
+    as_read = AnswerColumns(records)
+    translated = AnswerColumns(as_release(records)) if PHMRC_ODK in layouts else as_read
     parts = []
     for group in np.unique(groups):
         layout, module = layouts[group // len(modules)], modules[group % len(modules)]
@@ -99,7 +99,9 @@ def _columns_behind(name: str, named: Mapping[str, Rule]) -> list[str]:
     return columns
 
 
-def _evaluate(cells: Cells, rows: Ints, layout: str, module: str, names: list[str]) -> Truths:
+def _evaluate(
+    cells: AnswerColumns, rows: Ints, layout: str, module: str, names: list[str]
+) -> Truths:
     """Findings by deaths, for one layout's and one module's rows. An unknown module may be any."""
     truths = np.zeros((len(names), len(rows)), np.int8)
     for possible in [module] if module else MODULES:

@@ -16,7 +16,7 @@ _UNITS_A_YEAR = {"age_days": 365.25, "age_years": 1}
 SEX_AND_AGE = frozenset({"female", *_UNITS_A_YEAR})  # the names that are not columns
 
 
-class Cells:
+class AnswerColumns:
     """The columns of some deaths as arrays. One that the table lacks is unknown throughout."""
 
     def __init__(self, records: Records) -> None:
@@ -66,7 +66,7 @@ class MapScope:
     """A name is a rule of the map, else a column. Within its own rule, a name is the column."""
 
     def __init__(
-        self, cells: Cells, rows: Ints, named: Mapping[str, Rule], implies_no: bool
+        self, cells: AnswerColumns, rows: Ints, named: Mapping[str, Rule], implies_no: bool
     ) -> None:
         self.size = len(rows)
         self._cells, self._rows, self._named, self._implies_no = cells, rows, named, implies_no

@@ -11,7 +11,7 @@ from narrative.causes.cause import Cause
 from narrative.fractions.calibration import calibrate
 from narrative.fractions.estimators import Correction, Estimator
 from narrative.fractions.evidence import Evidence
-from narrative.fractions.groups import Block, GroupMix, group_mixes, rake, reweighed
+from narrative.fractions.groups import DeathsAlike, GroupMix, group_mixes, rake, reweighed
 from narrative.fractions.parts import Counts, GroupCount, Part
 from narrative.fractions.prior_shift import mean_of, mean_squares
 from narrative.fractions.uncertainty import (
@@ -122,7 +122,7 @@ class CorrectedPart(Part):
         target, self.error = calibrate(fractions, error, predicted, labels, sample.weights)
         if self.correction.first_only:  # or no death could be moved to another cause
             probabilities += UNSEEN_CAUSE
-        ratios = rake([Block(probabilities, self.weights, np.ones(len(target)))], target)
+        ratios = rake([DeathsAlike(probabilities, self.weights, np.ones(len(target)))], target)
         self._probabilities = reweighed(probabilities, ratios)
         self._probabilities[sample.twins[here]] = np.eye(len(target))[labels[here]]
         self.known[sample.twins[here]] = True

@@ -42,7 +42,7 @@ class GroupMix:
     new_site: bool = False  # its deaths are reported in a way of their own, and the whole's are not
 
 
-class Block(NamedTuple):
+class DeathsAlike(NamedTuple):
     """Some deaths whose probabilities are multiplied by the same ratios."""
 
     probabilities: Floats
@@ -109,8 +109,10 @@ def _adding_up(
     read, unread = [], []
     for rows, mix in zip(members, mixes, strict=True):
         of_read, of_unread = rows[evidence.read[rows]], rows[~evidence.read[rows]]
-        read.append(Block(probabilities[of_read], evidence.weights[of_read], mix.of_read))
-        unread.append(Block(probabilities[of_unread], evidence.weights[of_unread], mix.of_unread))
+        read.append(DeathsAlike(probabilities[of_read], evidence.weights[of_read], mix.of_read))
+        unread.append(
+            DeathsAlike(probabilities[of_unread], evidence.weights[of_unread], mix.of_unread)
+        )
     moved = sum(block.deaths(block.ratios) - block.deaths() for block in unread)
     with_unread = np.abs(moved).max() <= MOST_RAKED * evidence.weights.sum()
     blocks = read + unread if with_unread else read
@@ -130,7 +132,7 @@ def reweighed(probabilities: Floats, ratios: Floats) -> Floats:
     return result
 
 
-def rake(blocks: Sequence[Block], target: Floats) -> Floats:
+def rake(blocks: Sequence[DeathsAlike], target: Floats) -> Floats:
     """The further ratios that give the blocks' deaths this mix (Deming and Stephan, 1940)."""
     common = np.ones(len(target))
     for _ in range(RAKING_ROUNDS):

@@ -126,7 +126,7 @@ def read_population(
         estimator: For the sub-models that have no fractions of their own.
         sample: A random sample of the same population, with causes spelt as the model's.
     """
-    reader = _Reader(model)
+    reader = _PopulationBuilder(model)
     for chunk in chunks:
         reader.add(chunk)
     records = Records.concat(reader.records) if reader.records else Records.of(0)
@@ -149,7 +149,7 @@ def read_population(
     )
 
 
-class _Reader:
+class _PopulationBuilder:
     """Keeps what `read_population` needs of each chunk."""
 
     def __init__(self, model: Model) -> None:

@@ -17,7 +17,7 @@ from narrative.records.writing import write_table
 from narrative.reports.validation import evaluation_report
 from narrative.runtime.destinations import OutputFolder, check_not_input
 from narrative.runtime.errors import InputError, listing, option
-from narrative.validation.comparison import Comparison, compare
+from narrative.validation.comparison import ModelComparison, compare
 from narrative.validation.protocols import usable
 from narrative.validation.summary import nested, one_table, pool
 
@@ -111,7 +111,7 @@ def _options_for_all(models: Sequence[Model], reading: Mapping[str, Any]) -> dic
     return {**known, **reading}
 
 
-def _check_matches(comparison: Comparison) -> None:
+def _check_matches(comparison: ModelComparison) -> None:
     """Name the labels that match no model's cause, and stop if that is all of them."""
     labels, matched = set[str](), set[str]()
     for classes in comparison.classes.values():

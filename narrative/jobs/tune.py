@@ -22,7 +22,7 @@ from narrative.runtime.tracking import forgiving, start_run, tracking_is_on
 from narrative.validation.evaluation import evaluate
 from narrative.validation.protocols import splits, usable
 from narrative.validation.runner import quiet_training
-from narrative.validation.search import Trial, search
+from narrative.validation.search import SearchTrial, search
 from narrative.validation.summary import summarise
 
 NETWORKS = ("cnn", "lstm", "dense")
@@ -31,7 +31,7 @@ NETWORKS = ("cnn", "lstm", "dense")
 @dataclass(frozen=True)
 class Tuned:
     settings: Settings
-    trials: list[Trial]
+    trials: list[SearchTrial]
     held_out: dict[str, Any]  # the networks' metrics with the "start" and the "tuned" settings
 
 
@@ -78,7 +78,7 @@ def tune(
     train, test = records.take(split.train), records.take(split.test)
     searched = start.changed(learners=networks)
 
-    def score_held_out(trial: Trial) -> dict[str, Any]:
+    def score_held_out(trial: SearchTrial) -> dict[str, Any]:
         with quiet_training():
             model = fit_model(train, "ensemble", searched.changed(network=trial.network), compute)
         return summarise(evaluate(model, train, test, "holdout", learners=False))["ensemble"]
@@ -99,7 +99,9 @@ def tune(
     return tuned
 
 
-def _log(tuned: Tuned, best: Trial, searched: Settings, records: Records, data: object) -> None:
+def _log(
+    tuned: Tuned, best: SearchTrial, searched: Settings, records: Records, data: object
+) -> None:
     with start_run(run_name("tune", records, data)) as run:
         log_inputs(run, searched, records, best=best.network, trials=len(tuned.trials))
         run.log_metrics({"log_loss": best.loss, "held_out": tuned.held_out})

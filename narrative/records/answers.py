@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from narrative.records import values
 from narrative.records.forms.durations import Cells, add_up
 from narrative.records.forms.parsers import Answer, parser_for
-from narrative.records.forms.questionnaire import Kind, Questionnaire
+from narrative.records.forms.questionnaire import FieldKind, Questionnaire
 from narrative.records.plan import Column, Plan
 from narrative.records.records import UNREADABLE
 from narrative.records.table import Block
@@ -137,7 +137,7 @@ def _join_split_questions(
         patterns, positions = np.unique(ticked, axis=0, return_inverse=True)
         parse, labels = parser_for(form[name], False), np.array(list(options))
         parsed, reasons = zip(*(parse(" ".join(labels[row])) for row in patterns), strict=True)
-        table = "answers" if form[name].kind is Kind.YES_NO else "choices"
+        table = "answers" if form[name].kind is FieldKind.YES_NO else "choices"
         cells[table][name] = Cells(
             np.array(parsed, _VALUE_TYPES[table])[positions], np.array(reasons, np.int8)[positions]
         )
@@ -152,7 +152,7 @@ def _add_totals(
         for name, column in parts.items()
         if name not in cells["quantities"]
     }
-    units = {name: column for name, column in unread.items() if form[name].kind is Kind.UNIT}
+    units = {name: column for name, column in unread.items() if form[name].kind is FieldKind.UNIT}
     amounts = {name: column for name, column in unread.items() if name not in units}
     read = {
         **cells["quantities"],

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from narrative.records.forms.durations import in_words
-from narrative.records.forms.questionnaire import Kind, Question, described
+from narrative.records.forms.questionnaire import FieldKind, Question, described
 from narrative.records.questions import questions
 from narrative.records.records import DONT_KNOW, REFUSED, UNREADABLE, Records
 
@@ -60,7 +60,7 @@ def answers_by_column(records: Records, row: int) -> dict[str, Asked]:
     }
     if form:
         for column in [column for column in values if column not in answers]:
-            asked = answers.get(form[column].total)
+            asked = answers.get(form.asked_for(column))
             answers[column] = asked or _asked(form[column], values[column])
     return answers
 
@@ -89,14 +89,15 @@ def _questions(records: Records, row: int) -> list[Question]:
     elif layout == "phmrc-release":
         columns = {name: None for name in questions("phmrc") if name in columns} | columns
     return listed + [
-        Question(name, Kind.OTHER, wording=records.questions.get(name, name)) for name in columns
+        Question(name, FieldKind.OTHER, wording=records.questions.get(name, name))
+        for name in columns
     ]
 
 
 def _in_words(question: Question, value: str | float) -> str:
     if not isinstance(value, str):
         return in_words(value, question.unit)
-    if question.kind is Kind.YES_NO:
+    if question.kind is FieldKind.YES_NO:
         return value.capitalize()
     ticked, words = value.split("|"), dict(question.codes)
     in_order = [code for code in words if code in ticked] + [c for c in ticked if c not in words]

@@ -43,7 +43,7 @@ _WOMENS_BANDS = {
 }
 
 
-class Rule(NamedTuple):
+class IndicatorRule(NamedTuple):
     """One way for an indicator to be yes."""
 
     indicator: str
@@ -54,14 +54,16 @@ class Rule(NamedTuple):
 
 
 @cache
-def _rules(path: Path) -> dict[str, list[Rule]]:
+def _rules(path: Path) -> dict[str, list[IndicatorRule]]:
     """Each indicator's rules, in the order of the published table."""
     fields = ("New Column Name", "Source Column ID", "Relationship", "Condition", "Prerequisite")
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        published = [Rule(*(row[field] for field in fields)) for row in csv.DictReader(file)]
-    mends = [Rule(**row) for row in data_rows("forms/interva5-mends")]
+        published = [
+            IndicatorRule(*(row[field] for field in fields)) for row in csv.DictReader(file)
+        ]
+    mends = [IndicatorRule(**row) for row in data_rows("forms/interva5-mends")]
     mended = {rule.indicator for rule in mends}
-    rules: dict[str, list[Rule]] = {rule.indicator: [] for rule in published}
+    rules: dict[str, list[IndicatorRule]] = {rule.indicator: [] for rule in published}
     for rule in (*(rule for rule in published if rule.indicator not in mended), *mends):
         rules[rule.indicator].append(rule)
     return rules
@@ -121,7 +123,7 @@ def _both(first: Floats, second: Floats) -> Floats:
     return np.where((first == 0) | (second == 0), 0, first * second)
 
 
-def _test(answers: Floats | Strings, rule: Rule) -> Floats:
+def _test(answers: Floats | Strings, rule: IndicatorRule) -> Floats:
     """Whether each answer meets the rule; NaN where there is no answer."""
     if answers.dtype == object:  # one ticked option among several is enough
         wanted = set(rule.condition.lower().split())

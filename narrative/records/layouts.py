@@ -18,7 +18,7 @@ from narrative.records import (
     who,
 )
 from narrative.records.forms import headings
-from narrative.records.forms.questionnaire import Kind
+from narrative.records.forms.questionnaire import FieldKind
 from narrative.records.names import ROLES, is_personal, key
 from narrative.records.plan import Column, Options, Plan, matches, several
 from narrative.records.table import Table
@@ -120,7 +120,7 @@ def _identifies(plan: Plan, place: int, role: str = "") -> bool:
 
 def _states_cause(plan: Plan, place: int) -> bool:
     question = plan.questionnaire.get(plan.names[place]) if plan.questionnaire else None
-    return question is not None and question.kind is Kind.DIAGNOSIS
+    return question is not None and question.kind is FieldKind.DIAGNOSIS
 
 
 def _guess_id(plan: Plan) -> None:

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from narrative.records import openva, phmrc, smartva, survey, values, who
-from narrative.records.forms.questionnaire import Kind, described
+from narrative.records.forms.questionnaire import FieldKind, described
 from narrative.records.plan import Column, Options, Plan
 from narrative.records.questions import questions
 
@@ -57,25 +57,25 @@ def _layouts_named(plan: Plan) -> list[str]:
     return [cell.strip() for cell in cells if cell.strip()]
 
 
-def _kind_in(layout: str, name: str) -> Kind | None:
+def _kind_in(layout: str, name: str) -> FieldKind | None:
     if (form := described(layout)) and (question := form.get(name)):
-        return Kind.NUMBER if question.name in form.parts else question.kind
+        return FieldKind.NUMBER if question.name in form.parts else question.kind
     if layout in ("phmrc-release", "phmrc-indicators") and name in questions("phmrc"):
         if layout == "phmrc-indicators" and not name.startswith("c"):
-            return Kind.YES_NO  # only the adults' answers were cut to yes and no
-        return Kind(questions("phmrc")[name].kind)
+            return FieldKind.YES_NO  # only the adults' answers were cut to yes and no
+        return FieldKind(questions("phmrc")[name].kind)
     return None
 
 
-def _plan_question(plan: Plan, place: int, kinds: set[Kind]) -> None:
+def _plan_question(plan: Plan, place: int, kinds: set[FieldKind]) -> None:
     """A question whose type differs between the forms is read as each of its types."""
     name = plan.names[place]
     several_types = len(kinds) > 1
-    if Kind.YES_NO in kinds:
+    if FieldKind.YES_NO in kinds:
         plan.answers[name] = Column(place, _answer_if_any if several_types else values.answer)
-    if Kind.NUMBER in kinds:
+    if FieldKind.NUMBER in kinds:
         plan.quantities[name] = Column(place, _number_if_any if several_types else values.number)
-    if kinds & {Kind.CHOICE, Kind.SEVERAL}:
+    if kinds & {FieldKind.CHOICE, FieldKind.SEVERAL}:
         plan.choices[name] = Column(place, str.strip)
     if place not in plan.feature_places():  # such as a diagnosis that was pasted in
         plan.private.add(place)

@@ -5,7 +5,7 @@ import re
 from narrative.records import ages, consent, values
 from narrative.records.forms import headings
 from narrative.records.forms.columns import added_columns, plan_questions
-from narrative.records.forms.questionnaire import PHMRC_ODK, Kind, Question, questionnaire
+from narrative.records.forms.questionnaire import PHMRC_ODK, FieldKind, Question, questionnaire
 from narrative.records.phmrc import age_group
 from narrative.records.plan import Age, AgeSource, Options, Plan
 
@@ -81,4 +81,4 @@ def _is_health_care(question: Question) -> bool:
 def _is_private(name: str) -> bool:
     """The general section and the free text may name or locate a person."""
     question = questionnaire(PHMRC_ODK).get(name)
-    return name.lower().startswith("gen_") or bool(question and question.kind is Kind.OTHER)
+    return name.lower().startswith("gen_") or bool(question and question.kind is FieldKind.OTHER)

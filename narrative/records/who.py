@@ -6,7 +6,12 @@ from contextlib import closing
 from narrative.records import ages, consent, values
 from narrative.records.forms import headings
 from narrative.records.forms.columns import added_columns, plan_questions
-from narrative.records.forms.questionnaire import Kind, Question, Questionnaire, closest_version
+from narrative.records.forms.questionnaire import (
+    FieldKind,
+    Question,
+    Questionnaire,
+    closest_version,
+)
 from narrative.records.plan import Options, Plan
 from narrative.runtime.errors import InputError, option
 
@@ -112,7 +117,7 @@ def _is_private(name: str, form: Questionnaire) -> bool:
     if not headings.WHO_NUMBER.match(stem) or _FOR_GROUPING.fullmatch(stem):
         return False
     question = form.get(stem)
-    return question is None or question.kind is Kind.OTHER
+    return question is None or question.kind is FieldKind.OTHER
 
 
 def refuse_unknown_form(plan: Plan, options: Options) -> None:

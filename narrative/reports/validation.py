@@ -8,7 +8,7 @@ from narrative.reports import plots
 from narrative.reports.render import render
 from narrative.reports.standings import EVALUATION_HEADLINE, STRICT, lead_sentence
 from narrative.validation.classes import OUTSIDE, CauseClasses
-from narrative.validation.comparison import RESAMPLES, Comparison
+from narrative.validation.comparison import RESAMPLES, ModelComparison
 from narrative.validation.protocols import BY_SITE, RESAMPLED
 from narrative.validation.runner import ValidationPlan
 from narrative.validation.standings import best_first, leads
@@ -39,7 +39,7 @@ def validation_report(
 
 
 def evaluation_report(
-    pooled: list[MethodResults], comparison: Comparison, deaths: int, seed: int
+    pooled: list[MethodResults], comparison: ModelComparison, deaths: int, seed: int
 ) -> str:
     sections = [
         _section(module, models, {}, STRICT, by_site=False) | _matching(comparison.classes[module])

@@ -16,7 +16,7 @@ _CROSSVA = (
 
 
 @dataclass(frozen=True)
-class Table:
+class PinnedFile:
     """A file pinned by its commit and its hash."""
 
     path: str
@@ -31,25 +31,25 @@ class Table:
         return f"{HOST}/{self.path}"
 
 
-PROBBASE_5 = Table(
+PROBBASE_5 = PinnedFile(
     "interva/3369063144875a9b0d9cd40088b01f326e168c45/src/interva/data/probbaseV5_19.csv",
     "9e9d679a2fc600cfd90a652441c803f70777a29d837c03e9ee627a933bf8e529",
 )
-PROBBASE_4 = Table(
+PROBBASE_4 = PinnedFile(
     "pyinsilicova/09d876d9964aca5c51e3eb4714c370900962ccea/src/insilicova/data/probbaseV3.csv",
     "38ac2f1739fc4b32697e16b6d977c819c14b78e2db3e32be03a93556f0c23f78",
 )
-MAPPING_141 = Table(
+MAPPING_141 = PinnedFile(
     f"{_CROSSVA}/2016WHOv141_to_InterVA5.csv",
     "7531e8b9823c96981ac42d81eee6e9da0c39ed6f44be0042ad8b44d5e31d0513",
 )
-MAPPING_151 = Table(
+MAPPING_151 = PinnedFile(
     f"{_CROSSVA}/2016WHOv151_to_InterVA5.csv",
     "e4bb6f943a7bd1e968374a29b4e8d84624b8764bbf69e9ed84baf690f7e21344",
 )
 
 
-def fetch(table: Table, option: str = "", nearby: Path | None = None) -> Path:
+def fetch(table: PinnedFile, option: str = "", nearby: Path | None = None) -> Path:
     """The table's path: in the folder `nearby`, else in the cache, downloading it if need be.
 
     `option` names the command-line option that takes the file instead, for the error message.

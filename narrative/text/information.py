@@ -10,7 +10,7 @@ from narrative.runtime.arrays import Flags
 from narrative.text.background import Background
 from narrative.text.negation import UNKNOWN
 from narrative.text.normaliser import Normaliser
-from narrative.text.reading import Reader
+from narrative.text.reading import NarrativeReader
 from narrative.text.settings import TextSettings
 from narrative.text.symbols import STRANGE
 
@@ -26,7 +26,7 @@ def survey(texts: Sequence[str], background: Background | None = None) -> Survey
     """A person may get something from words that cannot be read here, so those say something."""
     background = background or Background.unknown(len(texts))
     normaliser = Normaliser.unfitted(TextSettings())
-    reader = Reader(normaliser, lambda form: 1, background.language, background.glossary)
+    reader = NarrativeReader(normaliser, lambda form: 1, background.language, background.glossary)
     read = reader.read(texts, background)
     symbols, stream = read.symbols, read.stream
     strange = (symbols.english[stream.ids] == STRANGE) & symbols.is_word[stream.ids]

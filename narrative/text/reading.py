@@ -45,7 +45,7 @@ class ReadText:
         return self.stream.origins
 
 
-class Reader:
+class NarrativeReader:
     """Remembers each word that it has met. Threads may share it."""
 
     def __init__(

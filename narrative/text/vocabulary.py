@@ -19,7 +19,7 @@ from narrative.text.lexicon import Lexicon
 from narrative.text.negation import PUNCTUATION, UNKNOWN
 from narrative.text.normaliser import Normaliser
 from narrative.text.quantities import quantity_terms
-from narrative.text.reading import Reader, ReadText
+from narrative.text.reading import NarrativeReader, ReadText
 from narrative.text.sequences import Sequences
 from narrative.text.settings import TextSettings
 from narrative.text.spelling import Speller
@@ -91,12 +91,12 @@ class Vocabulary:
         return {word: number for number, word in enumerate(self.words)}
 
     @cached_property
-    def _readers(self) -> Callable[[str, Terms], Reader]:
+    def _readers(self) -> Callable[[str, Terms], NarrativeReader]:
         ids, normaliser, stored = self._ids, self.normaliser, self.glossary
 
         @lru_cache(maxsize=4)
-        def reader(language: str, glossary: Terms) -> Reader:
-            return Reader(
+        def reader(language: str, glossary: Terms) -> NarrativeReader:
+            return NarrativeReader(
                 normaliser, lambda form: ids.get(form, UNKNOWN), language, stored + glossary
             )
 
@@ -246,7 +246,9 @@ def _common_words(
     """The words, plain or negated, of at least `least` of the texts, in whatever context."""
     numbers: dict[str, int] = {}
     plain = replace(normaliser, lexicon=replace(normaliser.lexicon, context={}, quantities={}))
-    reader = Reader(plain, lambda form: numbers.setdefault(form, len(numbers) + 1), "", glossary)
+    reader = NarrativeReader(
+        plain, lambda form: numbers.setdefault(form, len(numbers) + 1), "", glossary
+    )
     read = reader.read(texts, Background.unknown(len(texts)))
 
     def common(places: Flags) -> list[str]:

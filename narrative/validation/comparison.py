@@ -47,13 +47,13 @@ class ModelAnswers:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ModelComparison:
     results: list[Result]
     classes: dict[str, CauseClasses]  # by module
     refusals: dict[str, str]  # why each of the other models could not be measured
 
 
-def compare(models: Mapping[str, Model], deaths: Records, seed: int = 0) -> Comparison:
+def compare(models: Mapping[str, Model], deaths: Records, seed: int = 0) -> ModelComparison:
     """Measure each model that can read the deaths, all in the same classes of causes."""
     rows_of = _rows_by_module(deaths)
     answers, refusals = {}, {}
@@ -73,7 +73,7 @@ def compare(models: Mapping[str, Model], deaths: Records, seed: int = 0) -> Comp
         )
         test = _ModuleTest(module, classes, deaths.take(rows), seed)
         results += [test.measure(name, by_module[module]) for name, by_module in answers.items()]
-    return Comparison(results, classes_of, refusals)
+    return ModelComparison(results, classes_of, refusals)
 
 
 def _rows_by_module(deaths: Records) -> dict[str, Ints]:
@@ -109,7 +109,7 @@ def _ask(model: Model, deaths: Records, rows_of: Mapping[str, Ints]) -> dict[str
             if name in used
             for cause in submodel.cause_facts
         }
-        columns = [model.causes.index(name) for name in causes]
+        columns = np.array([model.causes.index(name) for name in causes])
         answers[module] = ModelAnswers(
             causes=tuple(causes.values()),
             fractions=tally.deaths[number, [tally.causes.index(name) for name in causes]],

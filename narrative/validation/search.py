@@ -28,7 +28,7 @@ _RANDOM_TRIALS = 6  # before the sampler starts to learn from results
 
 
 @dataclass(frozen=True)
-class Trial:
+class SearchTrial:
     network: dict[str, Any]
     loss: float  # infinite when training diverged
 
@@ -58,7 +58,7 @@ def out_of_fold_loss(records: Records, settings: Settings, compute: Compute) -> 
 
 def search(
     records: Records, settings: Settings, trials: int, compute: Compute, work: Path
-) -> list[Trial]:
+) -> list[SearchTrial]:
     """Run the trials; the first has the starting settings.
 
     Losses are kept in `work`. Replayed to the seeded sampler, they resume the very same search.
@@ -74,7 +74,7 @@ def search(
             loss = out_of_fold_loss(records, settings.changed(network=asked.params), compute)
             with whole_file(file) as draft:
                 draft.write_text(json.dumps(loss), "utf-8")
-        done.append(Trial(asked.params, json.loads(file.read_text("utf-8"))))
+        done.append(SearchTrial(asked.params, json.loads(file.read_text("utf-8"))))
         study.tell(asked, done[-1].loss)
         log.info("Trial %d of %d: log loss %.4f.", number, trials, done[-1].loss)
     return done

@@ -8,7 +8,7 @@ from fastapi import FastAPI
 from narrative.features.findings import sources, wording
 from narrative.model.loading import BUILT_IN
 from narrative.model.model import Model
-from narrative.records.forms.questionnaire import WHO_VERSIONS, Kind, Question, questionnaire
+from narrative.records.forms.questionnaire import WHO_VERSIONS, FieldKind, Question, questionnaire
 from narrative.reports.render import environment_with
 
 EXAMPLE = {
@@ -63,7 +63,7 @@ def _fields(version: str, findings: set[str]) -> dict[str, dict[str, Any]]:
 def _question(question: Question) -> dict[str, Any]:
     about: dict[str, Any] = {"wording": question.wording, "kind": question.kind.value}
     about |= {"unit": question.unit, "part_of": question.total}
-    if question.kind in (Kind.CHOICE, Kind.SEVERAL, Kind.UNIT, Kind.BACKGROUND):
+    if question.kind in (FieldKind.CHOICE, FieldKind.SEVERAL, FieldKind.UNIT, FieldKind.BACKGROUND):
         about["choices"] = dict(question.codes)
     return {name: value for name, value in about.items() if value}
 

@@ -17,7 +17,7 @@ NARRATIVE = (sys.executable, "-m", "narrative")
 
 
 @dataclass(frozen=True)
-class Cost:
+class Usage:
     seconds: float
     cpu_seconds: float
     peak_mb: float  # of the largest single process; 0 unless memory was watched
@@ -37,7 +37,7 @@ def _watch(pid: int, peaks: list[float], done: threading.Event) -> None:
                 peaks += [int(kb) * 1024 / 1e6 for kb in re.findall(r"VmHWM:\s*(\d+)", status)]
 
 
-def measure(*command: object, memory: bool = False) -> Cost:
+def measure(*command: object, memory: bool = False) -> Usage:
     """Run a command to its end. A failure stops the benchmark with what the command printed."""
     peaks, done = [0.0], threading.Event()
     with tempfile.TemporaryFile("w+") as printed:
@@ -50,4 +50,4 @@ def measure(*command: object, memory: bool = False) -> Cost:
         if process.returncode:
             printed.seek(0)
             sys.exit(f"{command} failed:\n{printed.read()}")
-    return Cost(seconds, _children_cpu() - cpu, max(peaks))
+    return Usage(seconds, _children_cpu() - cpu, max(peaks))

@@ -57,7 +57,7 @@ PUBLISHED: dict[tuple[str, bool], tuple[tuple[Any, ...], ...]] = {
 
 
 @dataclass(frozen=True)
-class Cell:
+class Setup:
     method: str
     module: str
     hce: bool = True
@@ -108,7 +108,7 @@ class Comparison:
     folder: Path
     work: Path
 
-    def measure(self, cell: Cell) -> dict[str, Any]:
+    def measure(self, cell: Setup) -> dict[str, Any]:
         """The cell's metrics, which are kept under a hash of its data, settings and design."""
         records = deaths(self.folder, cell.module, cell.hce, cell.has_words, cell.rebuilt)
         settings = narrative.load_settings({"classic": cell.settings})
@@ -136,7 +136,7 @@ class Comparison:
     def main_table(self, methods: tuple[str, ...], hce: bool) -> str:
         rows = []
         for method in methods:
-            results = [self.measure(Cell(method, module, hce)) for module in MODULES]
+            results = [self.measure(Setup(method, module, hce)) for module in MODULES]
             rows.append([f"`{method}`", "{} x {}".format(*DESIGNS[method]), *map(shown, results)])
             if published := PUBLISHED.get((method, hce)):
                 figures = [pair(*both) for both in zip(*published, strict=True)]
@@ -146,12 +146,12 @@ class Comparison:
     def words_table(self) -> str:
         top = {"models": "per-cause", "top_items": 40, "prior": "uniform", "cluster_size": 10}
         cases = [
-            *((f"`{method}`", Cell(method, "adult")) for method in ("tariff", "forest", "ssp")),
+            *((f"`{method}`", Setup(method, "adult")) for method in ("tariff", "forest", "ssp")),
             (
                 "SSP on the top 40 items",
-                Cell("symptom-pattern", "adult", True, None, {"symptom_pattern": top}, (25, 20)),
+                Setup("symptom-pattern", "adult", True, None, {"symptom_pattern": top}, (25, 20)),
             ),
-            *(("`insilicova`", Cell("insilicova", module)) for module in ("child", "neonate")),
+            *(("`insilicova`", Setup("insilicova", module)) for module in ("child", "neonate")),
         ]
         rows = [
             [label, cell.module]
@@ -170,7 +170,7 @@ class Comparison:
             )
             for method in ("tariff", "ssp"):
                 cells = [
-                    Cell(method, file, words=words, design=(50, 10), rebuilt=rebuilt)
+                    Setup(method, file, words=words, design=(50, 10), rebuilt=rebuilt)
                     for words, rebuilt in ((False, False), (True, True), (True, False))
                 ]
                 results = [shown(self.measure(cell)) for cell in cells]
@@ -197,7 +197,7 @@ class Comparison:
     def readings_table(self) -> str:
         rows = []
         for label, method, settings, design in readings():
-            cells = [Cell(method, own, settings=settings, design=design) for own in MODULES]
+            cells = [Setup(method, own, settings=settings, design=design) for own in MODULES]
             rows.append(
                 [label, "{} x {}".format(*design), *(shown(self.measure(c)) for c in cells)]
             )

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from narrative.features import rules
-from narrative.features.scope import Cells, MapScope
+from narrative.features.scope import AnswerColumns, MapScope
 from narrative.records.records import Records
 
 NAN = np.nan
@@ -18,7 +18,7 @@ DEATHS = Records.of(
 
 
 def value_of(text):
-    scope = MapScope(Cells(DEATHS), np.arange(9), {}, implies_no=False)
+    scope = MapScope(AnswerColumns(DEATHS), np.arange(9), {}, implies_no=False)
     return "".join("?yn"[truth] for truth in rules.truth(rules.parse(text).tree, scope))
 
 

@@ -95,7 +95,7 @@ def test_fine_tuning_resumes_from_its_checkpoint(small_encoder, tmp_path, model,
         if epochs == [0, 1, 2]:
             raise TimeoutError
 
-    monkeypatch.setattr(fine_tuning._Module, "on_train_epoch_start", preempted)
+    monkeypatch.setattr(fine_tuning._FineTuning, "on_train_epoch_start", preempted)
     with pytest.raises(TimeoutError):
         fine_tuning.fine_tune(task, *arguments)
     resumed, _ = fine_tuning.fine_tune(task, *arguments)

@@ -5,11 +5,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from narrative.runtime import downloads
-from narrative.runtime.downloads import Table, fetch
+from narrative.runtime.downloads import PinnedFile, fetch
 from narrative.runtime.errors import InputError
 
 CONTENT = b"indic,b_0101\ni004a,A+\n"
-TABLE = Table("repository/commit/table.csv", sha256(CONTENT).hexdigest())
+TABLE = PinnedFile("repository/commit/table.csv", sha256(CONTENT).hexdigest())
 
 
 class Handler(BaseHTTPRequestHandler):

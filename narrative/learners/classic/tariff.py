@@ -117,7 +117,7 @@ class Tariff(ClassicClassifier):
         allowed &= self.state["possible"][_sex_codes(inputs)]
         last = self.state["ranks"].max()
         # A cause that is ruled out keeps its order, behind all that are allowed.
-        return 1 / np.where(allowed, ranks, ranks + last), allowed.any(axis=1)
+        return 1 / np.where(allowed, ranks, ranks + last), np.any(allowed, axis=1)
 
 
 def _cutoffs(chosen: Cutoffs | str, inputs: Inputs) -> Cutoffs:

@@ -22,7 +22,7 @@ _NOTES = {
 
 
 @dataclass(frozen=True)
-class Rule:
+class IndicatorCheck:
     """What the probbase says about one indicator. Pairs are (indicator, answer)."""
 
     substantive: int
@@ -36,7 +36,9 @@ def as_codes(items: Floats) -> Ints:
     return np.select([items == 1, items == 0], [np.int8(1), np.int8(0)], np.int8(MISSING))
 
 
-def check_answers(items: Floats, rules: Sequence[Rule], either_answer: bool = False) -> Ints:
+def check_answers(
+    items: Floats, rules: Sequence[IndicatorCheck], either_answer: bool = False
+) -> Ints:
     """Clear the answers that should not have been asked for, and fill in those that are implied.
 
     InSilicoVA reads noes too, so with `either_answer` a don't-ask condition clears those as well.

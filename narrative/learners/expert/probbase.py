@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from narrative.learners.expert.checks import Rule
+from narrative.learners.expert.checks import IndicatorCheck
 from narrative.learners.expert.grades import GRADES
 from narrative.learners.expert.labels import CAUSES_4, CAUSES_5, CIRCUMSTANCES, PREGNANCY
 from narrative.runtime.arrays import Ints
-from narrative.runtime.downloads import PROBBASE_4, PROBBASE_5, Table
+from narrative.runtime.downloads import PROBBASE_4, PROBBASE_5, PinnedFile
 from narrative.runtime.errors import InputError, listing, option
 
 # Indicators that the reference programs know by two names.
@@ -24,7 +24,7 @@ class ProbbaseFormat:
     """Where one generation of probbase keeps things. Slices are of the indicators."""
 
     version: int
-    source: Table
+    source: PinnedFile
     shape: tuple[int, int]  # without the header
     name_column: int  # the question's wording follows it
     causes: Mapping[str, str]
@@ -73,7 +73,7 @@ class Probbase:
     questions: dict[str, str]  # each indicator's wording, in order
     codes: tuple[str, ...]  # the causes
     steps: Ints  # the prior, then the indicators, by causes, pregnancy states and circumstances
-    rules: tuple[Rule, ...]
+    rules: tuple[IndicatorCheck, ...]
 
     @property
     def indicators(self) -> tuple[str, ...]:
@@ -142,7 +142,7 @@ def _parse(rows: list[list[str]], form: ProbbaseFormat) -> Probbase:
     )
 
 
-def _rule_5(row: list[str], places: dict[str, int]) -> Rule:
+def _rule_5(row: list[str], places: dict[str, int]) -> IndicatorCheck:
     def answer(letter: str) -> int:
         if letter.upper() not in ("Y", "N"):
             raise InputError(f"a rule of {row[0]} has '{letter}' where Y or N belongs")
@@ -154,7 +154,7 @@ def _rule_5(row: list[str], places: dict[str, int]) -> Rule:
             raise InputError(f"a rule of {row[0]} names the unknown indicator '{name}'")
         return places[name], answer(text[5:])
 
-    return Rule(
+    return IndicatorCheck(
         substantive=answer(row[5]),
         dont_ask=tuple(condition(text) for text in row[7:15] if text),
         implies=condition(row[15]) if row[15] else None,
@@ -162,9 +162,9 @@ def _rule_5(row: list[str], places: dict[str, int]) -> Rule:
     )
 
 
-def _rule_4(row: list[str], places: dict[str, int]) -> Rule:
+def _rule_4(row: list[str], places: dict[str, int]) -> IndicatorCheck:
     # As in the reference, a name that is no input column (sk_les) never matches.
-    return Rule(
+    return IndicatorCheck(
         substantive=1,
         dont_ask=tuple((places[name], 1) for name in row[3:11] if name in places),
         implies=(places[row[11]], 1) if row[11] in places else None,

@@ -59,7 +59,7 @@ def _quantile_bands(rates: Floats) -> tuple[Ints, Floats]:
 
 
 def _statuses(items: Floats) -> Strings:
-    return first_reason(no_answers=np.isnan(items).all(axis=1))
+    return first_reason(no_answers=np.count_nonzero(~np.isnan(items), axis=1) == 0)
 
 
 class TrainedInterVA(InterVA):

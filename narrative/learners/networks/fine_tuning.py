@@ -20,7 +20,7 @@ HEAD_RATE = 5e-3
 SHARPNESS = 10.0  # the encoder's vectors have unit length
 
 
-class _Module(lightning.LightningModule):
+class _FineTuning(lightning.LightningModule):
     def __init__(
         self, settings: TransformerSettings, causes: int, inputs: Inputs, labels: Ints, seed: int
     ) -> None:
@@ -71,7 +71,7 @@ def fine_tune(
     """The learner's state, and the loss in each epoch."""
     settings, checkpoint = task.settings.transformer, task.checkpoint
     torch.manual_seed(seed)
-    module = _Module(settings, len(task.causes), inputs, labels, seed)
+    module = _FineTuning(settings, len(task.causes), inputs, labels, seed)
     callbacks = (
         [ModelCheckpoint(checkpoint.parent, checkpoint.stem, enable_version_counter=False)]
         if checkpoint

@@ -18,7 +18,7 @@ STEPS = 25  # in each epoch
 INPUT_DROPOUT = 0.15
 
 
-class _Module(lightning.LightningModule):
+class _PerceptronTraining(lightning.LightningModule):
     def __init__(self, inputs: int, causes: int, settings: PerceptronSettings, steps: int) -> None:
         super().__init__()
         self.layers = dense_layers([inputs, settings.width, causes], settings.dropout)
@@ -46,7 +46,9 @@ def fit_perceptron(
     rows = torch.utils.data.TensorDataset(torch.from_numpy(features), torch.from_numpy(labels))
     order = torch.utils.data.RandomSampler(rows)
     batches = torch.utils.data.BatchSampler(order, -(-len(labels) // STEPS), drop_last=False)
-    module = _Module(features.shape[1], len(task.causes), settings, settings.epochs * len(batches))
+    module = _PerceptronTraining(
+        features.shape[1], len(task.causes), settings, settings.epochs * len(batches)
+    )
     with trainer_for(task.settings, "Perceptron", settings.epochs, []) as trainer:
         trainer.fit(module, torch.utils.data.DataLoader(rows, batch_size=None, sampler=batches))
     names = "hidden", "hidden_bias", "output", "output_bias"

@@ -73,7 +73,7 @@ class _Epochs:
             yield padded(tokens.take(rows), self.length), *map(torch.from_numpy, arrays)
 
 
-class _Module(lightning.LightningModule):
+class _NetworkTraining(lightning.LightningModule):
     def __init__(self, network: Network, settings: NetworkSettings, balance: Floats) -> None:
         super().__init__()
         self.network, self.settings = network, settings
@@ -162,7 +162,9 @@ def fit_network(
     ]
     # A network that learns on balanced epochs is judged on balanced causes.
     counts = np.bincount(labels, minlength=len(task.causes)).clip(1)
-    module = _Module(network, settings, 1 / counts if settings.smote else np.ones(len(counts)))
+    module = _NetworkTraining(
+        network, settings, 1 / counts if settings.smote else np.ones(len(counts))
+    )
     epochs = _Epochs(inputs.take(rows), labels[rows], task, network.length, seed)
     callbacks = [EarlyStopping("validation_loss", MIN_DELTA, settings.patience)] if stopping else []
     name, most = type(network).__name__, task.epochs or settings.epochs

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from narrative.records.forms.parsers import parser_for
-from narrative.records.forms.questionnaire import Kind, Question, Questionnaire
+from narrative.records.forms.questionnaire import FieldKind, Question, Questionnaire
 from narrative.records.names import key
 from narrative.records.plan import Column, Options, Plan, matches
 
@@ -23,33 +23,33 @@ def plan_questions(
     plan.layout, plan.questionnaire, plan.gives_reasons = form.layout, form, True
     decimal_comma = plan.table.separator == ";"
     tables = {
-        Kind.YES_NO: plan.answers,
-        Kind.NUMBER: plan.quantities,
-        Kind.TOTAL: plan.quantities,
-        Kind.CHOICE: plan.choices,
-        Kind.SEVERAL: plan.choices,
-        Kind.BACKGROUND: plan.form,
+        FieldKind.YES_NO: plan.answers,
+        FieldKind.NUMBER: plan.quantities,
+        FieldKind.TOTAL: plan.quantities,
+        FieldKind.CHOICE: plan.choices,
+        FieldKind.SEVERAL: plan.choices,
+        FieldKind.BACKGROUND: plan.form,
     }
     for place, name in enumerate(plan.names):
         stem, _, option = name.partition("/")
         question = form.get(stem)
-        if question is None or question.kind is Kind.OTHER:
+        if question is None or question.kind is FieldKind.OTHER:
             continue
-        if question.kind is Kind.DIAGNOSIS:
+        if question.kind is FieldKind.DIAGNOSIS:
             plan.private.add(place)
             if options.for_physician:
                 plan.for_physician[question.name] = Column(place)
         elif not options.hce and is_health_care(question):
             continue
         elif option:
-            if not plan.has(stem) and question.kind in (Kind.SEVERAL, Kind.YES_NO):
+            if not plan.has(stem) and question.kind in (FieldKind.SEVERAL, FieldKind.YES_NO):
                 plan.split.setdefault(question.name, {})[option] = place
         else:
             plan.find(name)  # refuses a question that has two columns
             column = Column(place, parser_for(question, decimal_comma))
             if question.kind in tables:
                 tables[question.kind][question.name] = column
-            total = question.name if question.kind is Kind.TOTAL else question.total
+            total = question.name if question.kind is FieldKind.TOTAL else question.total
             if total and not matches(options.ignore, total):
                 plan.totals.setdefault(total, {})[question.name] = column
 

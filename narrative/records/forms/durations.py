@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrative.records.forms.questionnaire import Kind, Question, Questionnaire
+from narrative.records.forms.questionnaire import FieldKind, Question, Questionnaire
 from narrative.records.records import UNREADABLE
 from narrative.runtime.arrays import Floats, Strings
 
@@ -45,7 +45,7 @@ def add_up(form: Questionnaire, name: str, columns: Mapping[str, Cells]) -> tupl
     chosen, unknown = np.full(size, _NO_UNIT), np.zeros(size, np.int8)
     parts = [part for part in form.parts[name] if part.name in columns]
     for part in parts:
-        if part.kind is Kind.UNIT:
+        if part.kind is FieldKind.UNIT:
             chosen = _chosen_units(part, columns[part.name].values)
             reasons = columns[part.name].unknown
             unknown = np.where(reasons == UNREADABLE, 0, reasons)
@@ -53,7 +53,7 @@ def add_up(form: Questionnaire, name: str, columns: Mapping[str, Cells]) -> tupl
     per_unit = np.array([SIZES[unit] / SIZES[total.unit] for unit in _UNITS] + [np.nan])
     values, amounts, units = np.full(size, np.nan), np.full(size, np.nan), np.full(size, _NO_UNIT)
     for part in parts:
-        if part.kind is Kind.UNIT:
+        if part.kind is FieldKind.UNIT:
             continue
         amount, reasons = columns[part.name]
         if np.isnan(amount).all() and not reasons.any():
@@ -67,7 +67,7 @@ def add_up(form: Questionnaire, name: str, columns: Mapping[str, Cells]) -> tupl
         unknown = np.where(applies & (unknown == 0), reasons, unknown)
 
     unknown[values > 0] = 0
-    if total.kind is Kind.TOTAL and name in columns:
+    if total.kind is FieldKind.TOTAL and name in columns:
         calculated, reasons = columns[name]
         alone = np.isnan(values)
         amounts[alone], units[alone] = calculated[alone], _UNITS.index(total.unit)

@@ -12,7 +12,7 @@ from narrative.records import values
 from narrative.records.forms.questionnaire import (
     PHMRC_ODK,
     WHO_VERSIONS,
-    Kind,
+    FieldKind,
     Questionnaire,
     data_rows,
     questionnaire,
@@ -58,7 +58,7 @@ def _from_names(
     options = {
         f"{question.name}_{code}".lower(): f"{question.name}/{code}"
         for question in questions
-        if question.kind is Kind.SEVERAL
+        if question.kind is FieldKind.SEVERAL
         for code, _ in (*question.codes, ("dk", ""), ("ref", ""))
     }
     starts = [[found.start() for found in number.finditer(heading)] for heading in header]

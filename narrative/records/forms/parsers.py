@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from narrative.records import values
-from narrative.records.forms.questionnaire import Kind, Question
+from narrative.records.forms.questionnaire import FieldKind, Question
 from narrative.records.records import DONT_KNOW, REFUSED, UNREADABLE
 
 _UNKNOWN_NUMBERS = {
@@ -49,16 +49,16 @@ def with_reason(parse: Callable[[str], Any]) -> Callable[[str], Answer]:
 
 def parser_for(question: Question, decimal_comma: bool) -> Callable[[str], Answer]:
     """Questions with the same codes share a parser, so that their cells are decoded together."""
-    if question.kind in (Kind.NUMBER, Kind.AMOUNT, Kind.TOTAL):
+    if question.kind in (FieldKind.NUMBER, FieldKind.AMOUNT, FieldKind.TOTAL):
         return _shared(_number, question.codes, decimal_comma, _is_whole(question))
-    if question.kind is Kind.YES_NO:
+    if question.kind is FieldKind.YES_NO:
         return _shared(_yes_or_no, question.codes)
-    return _shared(_several if question.kind is Kind.SEVERAL else _choice, question.codes)
+    return _shared(_several if question.kind is FieldKind.SEVERAL else _choice, question.codes)
 
 
 def _is_whole(question: Question) -> bool:
     """Whether 1.095 and 1,095 are thousands, as in grams and in WHO's totals of days or hours."""
-    calculated = question.kind is Kind.TOTAL and "_" not in question.name
+    calculated = question.kind is FieldKind.TOTAL and "_" not in question.name
     return question.unit == "grams" or (calculated and question.unit in ("days", "hours"))
 
 

@@ -3,7 +3,7 @@
 A file has one row for each column of an export, in the form's order. The wording is model-written.
 
     column   the form's name for the field
-    kind     one of `Kind`
+    kind     one of `FieldKind`
     unit     of a number; an amount without one is in the unit that the interviewer chose
     total    the duration (or weight) that this amount or choice of unit belongs to
     codes    "code=words; ..." without "don't know" and "refused", which every question takes.
@@ -30,7 +30,7 @@ _COPIES = {"Id10173": "Id10173_a", "Id10315": "Id10315_a"}
 _WHOLE_FORM = 100  # an export with this many questions says something by those that it lacks
 
 
-class Kind(StrEnum):
+class FieldKind(StrEnum):
     YES_NO = "yes-no"
     NUMBER = "number"
     CHOICE = "choice"
@@ -46,7 +46,7 @@ class Kind(StrEnum):
 @dataclass(frozen=True)
 class Question:
     name: str
-    kind: Kind
+    kind: FieldKind
     unit: str = ""
     total: str = ""
     codes: tuple[tuple[str, str], ...] = ()  # each code with its words
@@ -74,6 +74,11 @@ class Questionnaire:
                 parts.setdefault(question.total, []).append(question)
         return parts
 
+    def asked_for(self, column: str) -> str:
+        """The question among those of `asked` that gives this column its value."""
+        question = self[column]
+        return question.total or _COPIES.get(question.name, question.name)
+
     def asked(self, columns: Collection[str]) -> list[Question]:
         """The questions among `columns` as the respondent met them: each duration once."""
         return [
@@ -97,7 +102,7 @@ def _question(row: dict[str, str]) -> Question:
     pairs = (pair.partition("=") for pair in row.get("codes", "").split("; ") if pair)
     return Question(
         name=row["column"],
-        kind=Kind(row["kind"]),
+        kind=FieldKind(row["kind"]),
         codes=tuple((code, words) for code, _, words in pairs),
         **{field: row.get(field, "") for field in ("unit", "total", "wording", "release")},
     )
@@ -118,9 +123,9 @@ def questionnaire(layout: str) -> Questionnaire:
 def _lettered_amounts(questions: list[Question]) -> list[Question]:
     """PHMRC asks for a unit, and then for the amount under that name plus a letter."""
     return [
-        Question(question.name + letter, Kind.NUMBER, total=question.total)
+        Question(question.name + letter, FieldKind.NUMBER, total=question.total)
         for question in questions
-        if question.kind is Kind.UNIT and re.search(r"\d$", question.name)
+        if question.kind is FieldKind.UNIT and re.search(r"\d$", question.name)
         for letter in "abcde"
     ]
 

@@ -8,16 +8,16 @@ from narrative.reports.mortality.causes import CODES, MAIN_GROUPS, abridged
 from narrative.reports.mortality.contents import Contents
 from narrative.reports.mortality.crosstabs import Panel
 from narrative.reports.mortality.groups import Group, Share
-from narrative.reports.mortality.sheet import ACCENT, LINE, Book, Cell, Column, Sheet
+from narrative.reports.mortality.sheet import ACCENT, LINE, Book, Cell, Sheet, SheetColumn
 from narrative.reports.mortality.tables import LEADING, basis
 
 CHARTED = 15
-_CAUSE, _WHO_CODE = Column("Cause", 58, "spaced wrapped"), Column("WHO code", 12)
+_CAUSE, _WHO_CODE = SheetColumn("Cause", 58, "spaced wrapped"), SheetColumn("WHO code", 12)
 _ESTIMATES = (
-    Column("Deaths", 10, "estimate"),
-    Column("Share", 9, "percent"),
-    Column("95% from", 11, "percent"),
-    Column("95% to", 9, "percent"),
+    SheetColumn("Deaths", 10, "estimate"),
+    SheetColumn("Share", 9, "percent"),
+    SheetColumn("95% from", 11, "percent"),
+    SheetColumn("95% to", 9, "percent"),
 )
 _OF_DEATHS = "Estimated deaths, and their share of the deaths with a cause (without stillbirths)."
 
@@ -38,7 +38,7 @@ def _legend(sheet: Sheet) -> None:
 
 def leading_causes(book: Book, contents: Contents) -> None:
     """Of all deaths, with a chart, and then of each age band, sex, year and area."""
-    columns = [Column("Rank", 6, "number"), _CAUSE, _WHO_CODE, *_ESTIMATES]
+    columns = [SheetColumn("Rank", 6, "number"), _CAUSE, _WHO_CODE, *_ESTIMATES]
     sheet = book.sheet("Leading causes", columns)
     sheet.title("Leading causes of death")
     sheet.text(f"{_OF_DEATHS} {UNCHECKED_MARK} {LEGEND[UNCHECKED_MARK]}", "muted")
@@ -91,8 +91,11 @@ def _bar_chart(sheet: Sheet, shares: Sequence[Share]) -> None:
 
 
 def all_causes(book: Book, contents: Contents) -> None:
-    codes = [Column("ICD-10", 30, "spaced wrapped"), Column("ICD-11", 50, "spaced wrapped")]
-    more = [Column("In the list", 12, "count"), Column("Basis", 24)]
+    codes = [
+        SheetColumn("ICD-10", 30, "spaced wrapped"),
+        SheetColumn("ICD-11", 50, "spaced wrapped"),
+    ]
+    more = [SheetColumn("In the list", 12, "count"), SheetColumn("Basis", 24)]
     sheet = book.sheet("All causes", [_WHO_CODE, _CAUSE, *codes, *_ESTIMATES, *more])
     sheet.title("All causes of death, with their codes")
     sheet.text(f"{_OF_DEATHS} The list counts each death under its likeliest cause.", "muted")
@@ -110,7 +113,7 @@ def all_causes(book: Book, contents: Contents) -> None:
 
 
 def broad_groups(book: Book, contents: Contents) -> None:
-    sheet = book.sheet("Broad groups", [Column("Group", 58, "spaced wrapped"), *_ESTIMATES])
+    sheet = book.sheet("Broad groups", [SheetColumn("Group", 58, "spaced wrapped"), *_ESTIMATES])
     sheet.title("Broad groups of causes")
     sheet.text(f"{_OF_DEATHS} Each sheet of ages, years or areas has them too.", "muted")
     everyone = contents.everyone
@@ -127,8 +130,8 @@ def crosstab(book: Book, contents: Contents, name: str, panels: Sequence[Panel])
     groups = [group for panel in panels for _, group in panel.columns]
     titles = [panel.title for panel in panels for _ in panel.columns]
     headings = [heading for panel in panels for heading, _ in panel.columns]
-    figures = [Column(heading, 13, "estimate") for heading in headings]
-    sheet = book.sheet(name, [_WHO_CODE, _CAUSE, Column("ICD-10", 16), *figures])
+    figures = [SheetColumn(heading, 13, "estimate") for heading in headings]
+    sheet = book.sheet(name, [_WHO_CODE, _CAUSE, SheetColumn("ICD-10", 16), *figures])
     sheet.title(f"Causes of death {name[:1].lower()}{name[1:]}")
     sheet.text("Estimated deaths, with their shares below. The intervals are in the CSV.", "muted")
     if len(panels) > 1:

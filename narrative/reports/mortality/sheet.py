@@ -31,7 +31,7 @@ _LINE_HEIGHT = 14.5  # points
 _WIDTH_ON_PAPER = 240  # characters that are still legible across a landscape page
 
 
-class Column(NamedTuple):
+class SheetColumn(NamedTuple):
     heading: str
     width: float = 11  # in characters
     style: str = "spaced"  # names from `_STYLES`, joined by spaces
@@ -59,7 +59,7 @@ class Book:
             self._formats[style] = self.workbook.add_format(properties)
         return self._formats[style]
 
-    def sheet(self, name: str, columns: Sequence[Column]) -> "Sheet":
+    def sheet(self, name: str, columns: Sequence[SheetColumn]) -> "Sheet":
         """A user's heading may hold anything, and a sheet's name may not."""
         name = re.sub(r"\W+", " ", name)[:27].strip()
         taken = {sheet.name.casefold() for sheet in self.workbook.worksheets()}
@@ -69,7 +69,7 @@ class Book:
 
 
 class Sheet:
-    def __init__(self, book: Book, worksheet: Any, columns: Sequence[Column]) -> None:
+    def __init__(self, book: Book, worksheet: Any, columns: Sequence[SheetColumn]) -> None:
         self.book, self.worksheet, self.columns = book, worksheet, columns
         self.row = 0  # the next to be written
         for place, column in enumerate(columns):
@@ -143,7 +143,7 @@ class Sheet:
             self.worksheet.write_number(row, place, value, cell_format)
 
 
-def _wraps(value: Any, column: Column) -> bool:
+def _wraps(value: Any, column: SheetColumn) -> bool:
     return "wrapped" in column.style and isinstance(value, str) and len(value) > column.width - 2
 
 

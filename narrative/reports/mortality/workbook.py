@@ -11,24 +11,24 @@ from narrative.reports.mortality import about, cause_sheets
 from narrative.reports.mortality.contents import Contents
 from narrative.reports.mortality.crosstabs import by_columns, by_sex_and_age
 from narrative.reports.mortality.long_sheet import Gap, fill_gaps
-from narrative.reports.mortality.sheet import Book, Cell, Column, Sheet
+from narrative.reports.mortality.sheet import Book, Cell, Sheet, SheetColumn
 
 MOST_LISTED = 1_000_000  # a sheet has hardly more rows
 _LIST_COLUMNS = {
-    "row": Column("Row in source", 9, "number"),
-    "id": Column("ID", 22),
-    "age": Column("Age in years", 9, "number"),
-    "age_band": Column("Age band", 13),
-    "sex": Column("Sex", 10),
-    "year": Column("Year", 10),
-    "area": Column("Area", 18),
-    "cause": Column("Cause", 50),
-    "who_code": Column("WHO code", 13),
-    "icd10": Column("ICD-10", 14),
-    "status": Column("Status", 16),
-    "interviewer": Column("Interviewer", 16),
-    "to_check": Column("To check", 24),
-    "reason": Column("Reason", 16),
+    "row": SheetColumn("Row in source", 9, "number"),
+    "id": SheetColumn("ID", 22),
+    "age": SheetColumn("Age in years", 9, "number"),
+    "age_band": SheetColumn("Age band", 13),
+    "sex": SheetColumn("Sex", 10),
+    "year": SheetColumn("Year", 10),
+    "area": SheetColumn("Area", 18),
+    "cause": SheetColumn("Cause", 50),
+    "who_code": SheetColumn("WHO code", 13),
+    "icd10": SheetColumn("ICD-10", 14),
+    "status": SheetColumn("Status", 16),
+    "interviewer": SheetColumn("Interviewer", 16),
+    "to_check": SheetColumn("To check", 24),
+    "reason": SheetColumn("Reason", 16),
 }
 
 
@@ -59,8 +59,11 @@ def write_workbook(
 def _summary(
     book: Book, contents: Contents, title: str, facts: Mapping[str, str], highlights: Sequence[str]
 ) -> None:
-    figures = [Column("In the list", 16, "count"), Column("In the estimates", 18, "count")]
-    sheet = book.sheet("Summary", [Column("Records", 66), *figures])
+    figures = [
+        SheetColumn("In the list", 16, "count"),
+        SheetColumn("In the estimates", 18, "count"),
+    ]
+    sheet = book.sheet("Summary", [SheetColumn("Records", 66), *figures])
     sheet.title(title)
     for topic, text in facts.items():
         sheet.text(f"{topic}: {text}")
@@ -97,17 +100,17 @@ def _crosstabs(book: Book, contents: Contents) -> None:
 
 def _quality(book: Book, contents: Contents) -> None:
     counts = {
-        "first_row": Column("First row", 9, "number"),
-        "interviews": Column("Interviews", 12, "count"),
-        "no_consent": Column("No consent", 10, "count"),
-        "rejected": Column("Rejected", 10, "count"),
+        "first_row": SheetColumn("First row", 9, "number"),
+        "interviews": SheetColumn("Interviews", 12, "count"),
+        "no_consent": SheetColumn("No consent", 10, "count"),
+        "rejected": SheetColumn("Rejected", 10, "count"),
     }
     measures = [
-        Column(about.QUALITY[name][0], 15, "number" if name == "median_minutes" else "percent")
+        SheetColumn(about.QUALITY[name][0], 15, "number" if name == "median_minutes" else "percent")
         for name in MEASURES
     ]
-    columns = [Column("", 28, "spaced wrapped"), *counts.values(), *measures]
-    columns.append(Column("Stands out on", 34, "spaced wrapped"))
+    columns = [SheetColumn("", 28, "spaced wrapped"), *counts.values(), *measures]
+    columns.append(SheetColumn("Stands out on", 34, "spaced wrapped"))
     sheet = book.sheet("Interview quality", columns)
     sheet.title("Interview quality")
     sheet.text(about.OUTLIERS, "muted")
@@ -135,7 +138,9 @@ def _quality_notes(sheet: Sheet, contents: Contents) -> None:
 
 def _list(book: Book, name: str, table: pd.DataFrame) -> Gap:
     """Write the headings and the last row, and leave a gap for the other rows."""
-    sheet = book.sheet(name, [_LIST_COLUMNS.get(column, Column(column, 16)) for column in table])
+    sheet = book.sheet(
+        name, [_LIST_COLUMNS.get(column, SheetColumn(column, 16)) for column in table]
+    )
     listed = table[:MOST_LISTED]
     if len(listed) < len(table):
         sheet.text(f"The first {len(listed):,} of {len(table):,}. The CSV file has them all.")

@@ -28,7 +28,7 @@ from narrative.text.information import says_nothing
 from narrative.web.review import interview, people
 from narrative.web.review.additions import read_additions
 from narrative.web.review.queue import draw_queue
-from narrative.web.review.schema import Death, Person, Study
+from narrative.web.review.schema import Person, Study, StudyDeath
 from narrative.web.review.store import Store
 from narrative.web.security import hash_token, new_token
 
@@ -87,7 +87,7 @@ def create_study(
     ]
     with explaining(model, queue_for_model, store.place_of_work, design.seed, compute) as explained:
         deaths = [
-            Death(
+            StudyDeath(
                 id=int(rows[position]) + 1,
                 position=position,
                 sampled=reasons[position] == "random",

@@ -11,7 +11,7 @@ from narrative.records.writing import check_suffix, write_table
 from narrative.runtime.destinations import OutputFile
 from narrative.runtime.errors import InputError, option
 from narrative.web.review.outcome import outcomes, usable_sample
-from narrative.web.review.schema import Death, Decision, Person
+from narrative.web.review.schema import Decision, Person, StudyDeath
 from narrative.web.review.store import Store
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,10 @@ def final_causes(store: Store) -> pd.DataFrame:
     study = store.study
     with store.reading() as session:
         queue = outcomes(session, study.coders)
-        answers = {row.id: row.answers for row in session.execute(select(Death.id, Death.answers))}
+        answers = {
+            row.id: row.answers
+            for row in session.execute(select(StudyDeath.id, StudyDeath.answers))
+        }
     final = [outcome for outcome in queue if not outcome.wanted]
     final.sort(key=lambda outcome: outcome.death.id)
     if not final:
@@ -64,8 +67,8 @@ def final_causes(store: Store) -> pd.DataFrame:
 def history(store: Store) -> pd.DataFrame:
     """Every decision, with who made it and when, oldest first."""
     query = (
-        select(Decision, Death, Person.name)
-        .join(Death, Death.id == Decision.death_id)
+        select(Decision, StudyDeath, Person.name)
+        .join(StudyDeath, StudyDeath.id == Decision.death_id)
         .join(Person, Person.id == Decision.person_id)
         .order_by(Decision.id)
     )

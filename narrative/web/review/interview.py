@@ -13,7 +13,7 @@ from narrative.records.records import Records
 from narrative.records.reviewed import LAYOUT
 from narrative.records.values import text_of
 from narrative.web.review.deceased import UNDER_ONE
-from narrative.web.review.schema import Death, Study
+from narrative.web.review.schema import Study, StudyDeath
 
 
 def without_stated_causes(records: Records) -> Records:
@@ -22,7 +22,7 @@ def without_stated_causes(records: Records) -> Records:
 
 
 def record_of(records: Records, row: int) -> dict[str, str]:
-    """`Death.record`: the export's columns that describe the death."""
+    """`StudyDeath.record`: the export's columns that describe the death."""
     record = {
         "id": records.ids[row],
         "narrative": records.narratives[row],
@@ -38,7 +38,7 @@ def record_of(records: Records, row: int) -> dict[str, str]:
 
 
 def answers_of(records: Records, row: int) -> dict[str, str]:
-    """`Death.answers`: those that were given, as the reader reads them back from an export."""
+    """`StudyDeath.answers`: those that were given, as the reader reads them back from an export."""
     yes_no = records.answers.iloc[row].dropna()
     numbers = records.quantities.iloc[row].dropna()
     return {
@@ -49,7 +49,7 @@ def answers_of(records: Records, row: int) -> dict[str, str]:
 
 
 def interview_of(records: Records, row: int) -> dict[str, Any]:
-    """`Death.interview`: pairs of a question and its answer, for the physician alone."""
+    """`StudyDeath.interview`: pairs of a question and its answer, for the physician alone."""
     stated = records.for_physician.iloc[row].to_dict()
     return {
         "stated": [(records.questions[column], text) for column, text in stated.items() if text],
@@ -57,7 +57,7 @@ def interview_of(records: Records, row: int) -> dict[str, Any]:
     }
 
 
-def stored_interview(death: Death, study: Study) -> dict[str, Any]:
+def stored_interview(death: StudyDeath, study: Study) -> dict[str, Any]:
     """A study of schema 0001 kept only the export's answers, so they are read once more."""
     if death.interview is not None:
         return death.interview

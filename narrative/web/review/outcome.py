@@ -7,12 +7,12 @@ from itertools import takewhile
 from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
-from narrative.web.review.schema import Death, Decision
+from narrative.web.review.schema import Decision, StudyDeath
 
 
 @dataclass(frozen=True)
 class Outcome:
-    death: Death
+    death: StudyDeath
     wanted: int  # codes still needed
     disputed: bool  # the two coders differ, whether or not a third has decided
     cause: str | None  # the final cause, once no code is wanted
@@ -29,7 +29,7 @@ def standing(decisions: Iterable[Decision], prefer_blind: bool) -> list[Decision
     return list(last.values())
 
 
-def settle(death: Death, coders: int) -> Outcome:
+def settle(death: StudyDeath, coders: int) -> Outcome:
     """The first coders decide if they agree, and otherwise the next one does.
 
     In the random sample only blind choices count, or the model could confirm itself.
@@ -45,7 +45,9 @@ def settle(death: Death, coders: int) -> Outcome:
 
 def outcomes(session: Session, coders: int) -> list[Outcome]:
     """Every death's outcome, in the order of the queue."""
-    query = select(Death).order_by(Death.position).options(selectinload(Death.decisions))
+    query = (
+        select(StudyDeath).order_by(StudyDeath.position).options(selectinload(StudyDeath.decisions))
+    )
     return [settle(death, coders) for death in session.scalars(query)]
 
 

@@ -124,7 +124,7 @@ def decide(
 
     try:
         workflow.decide(visit.store, visit.person, number, choice, seen, confirmed)
-    except workflow.Invalid as refusal:
+    except workflow.InvalidField as refusal:
         return again(422, refusal)
     except workflow.Unconfirmed as refusal:
         return again(422, refusal, to_confirm=cause)

@@ -20,7 +20,7 @@ def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
-class Table(DeclarativeBase):
+class StoredRow(DeclarativeBase):
     # Named constraints can be altered by later migrations on SQLite too.
     metadata = MetaData(
         naming_convention={
@@ -33,7 +33,7 @@ class Table(DeclarativeBase):
     type_annotation_map: ClassVar = {str: Text, dict[str, Any]: JSON}
 
 
-class Study(Table):
+class Study(StoredRow):
     __tablename__ = "study"
 
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, default=1)
@@ -51,7 +51,7 @@ class Study(Table):
     changed_at: Mapped[datetime] = mapped_column(default=now)
 
 
-class AddedCause(Table):
+class AddedCause(StoredRow):
     """A cause that the coordinator added. None is ever removed, since decisions name them."""
 
     __tablename__ = "added_causes"
@@ -61,7 +61,7 @@ class AddedCause(Table):
     added_at: Mapped[datetime] = mapped_column(default=now)
 
 
-class Death(Table):
+class StudyDeath(StoredRow):
     __tablename__ = "deaths"
 
     # The death's place in the file. It appears in URLs, so it must not follow the queue.
@@ -82,7 +82,7 @@ class Death(Table):
     decisions: Mapped[list["Decision"]] = relationship(order_by="Decision.id")
 
 
-class Person(Table):
+class Person(StoredRow):
     __tablename__ = "people"
 
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -91,7 +91,7 @@ class Person(Table):
     token_hash: Mapped[str | None] = mapped_column(unique=True)  # None once revoked
 
 
-class Assignment(Table):
+class Assignment(StoredRow):
     """A death handed to a reviewer, who may open no other."""
 
     __tablename__ = "assignments"
@@ -101,10 +101,10 @@ class Assignment(Table):
     held_until: Mapped[datetime | None]  # None once coded
     model_shown: Mapped[bool]
 
-    death: Mapped[Death] = relationship()
+    death: Mapped[StudyDeath] = relationship()
 
 
-class Decision(Table):
+class Decision(StoredRow):
     """One submission. Rows are only ever added: a correction is the next revision."""
 
     __tablename__ = "decisions"

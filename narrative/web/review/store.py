@@ -16,7 +16,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
 from narrative.runtime.errors import InputError, option
-from narrative.web.review.schema import Study, Table, now
+from narrative.web.review.schema import StoredRow, Study, now
 
 VERSION_TABLE = "review_version"
 
@@ -120,7 +120,7 @@ class Store:
                 f"Name another place with {option('study')}."
             )
 
-    def create(self, rows: Iterable[Table]) -> None:
+    def create(self, rows: Iterable[StoredRow]) -> None:
         """Make the tables and fill them, all or nothing."""
         self.check_empty()
         if self.file:

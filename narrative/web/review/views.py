@@ -11,7 +11,7 @@ from narrative.web.review.additions import added_causes
 from narrative.web.review.deceased import UNDER_ONE
 from narrative.web.review.interview import stored_interview
 from narrative.web.review.outcome import standing
-from narrative.web.review.schema import Death, Decision, Person
+from narrative.web.review.schema import Decision, Person, StudyDeath
 from narrative.web.review.statistics import summarise
 from narrative.web.review.store import Store
 from narrative.web.review.workflow import Choice, assignment_of, causes_for, decisions_by
@@ -30,7 +30,7 @@ class Coded:
     counted: Decision  # in the random sample, a blind choice outlasts a later change
 
     @classmethod
-    def by(cls, person: Person, death: Death) -> "Coded | None":
+    def by(cls, person: Person, death: StudyDeath) -> "Coded | None":
         decisions = decisions_by(person, death)
         if not decisions:
             return None
@@ -73,11 +73,11 @@ def home_view(store: Store, person: Person, page: int) -> dict[str, Any]:
     """The deaths that a reviewer has coded, the most recently saved first."""
     latest = select(func.max(Decision.id)).filter_by(person_id=person.id).group_by("death_id")
     query = (
-        select(Death)
-        .join(Decision, Death.id == Decision.death_id)
+        select(StudyDeath)
+        .join(Decision, StudyDeath.id == Decision.death_id)
         .where(Decision.id.in_(latest))
         .order_by(Decision.id.desc())
-        .options(selectinload(Death.decisions))
+        .options(selectinload(StudyDeath.decisions))
     )
     with store.reading() as session:
         total = session.scalar(select(func.count()).select_from(latest.subquery())) or 0
@@ -91,7 +91,7 @@ def saved_view(store: Store, person: Person, death_id: int | None) -> Coded | No
     if death_id is None:
         return None
     with store.reading() as session:
-        death = session.get(Death, death_id)
+        death = session.get(StudyDeath, death_id)
         return Coded.by(person, death) if death else None
 
 

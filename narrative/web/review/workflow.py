@@ -11,7 +11,7 @@ from narrative.web.review.additions import added_causes
 from narrative.web.review.deceased import Deceased
 from narrative.web.review.offer import Offered, causes_offered
 from narrative.web.review.outcome import settle
-from narrative.web.review.schema import Assignment, Death, Decision, Person, Study, now
+from narrative.web.review.schema import Assignment, Decision, Person, Study, StudyDeath, now
 from narrative.web.review.store import Store
 
 HOLD = timedelta(minutes=30)
@@ -27,7 +27,7 @@ class NotYours(Refused):
     """The death was never handed to this reviewer."""
 
 
-class Invalid(Refused):
+class InvalidField(Refused):
     """A field holds what the form could not have offered."""
 
 
@@ -57,11 +57,11 @@ def assignment_of(session: Session, person: Person, death_id: int) -> Assignment
     return assignment
 
 
-def decisions_by(person: Person, death: Death) -> list[Decision]:
+def decisions_by(person: Person, death: StudyDeath) -> list[Decision]:
     return [decision for decision in death.decisions if decision.person_id == person.id]
 
 
-def causes_for(session: Session, study: Study, death: Death) -> dict[str, Offered]:
+def causes_for(session: Session, study: Study, death: StudyDeath) -> dict[str, Offered]:
     modules = Deceased.of(death.record).modules
     return causes_offered(study, added_causes(session), death.cause_list, modules)
 
@@ -72,13 +72,15 @@ def take_next(store: Store, person: Person) -> int | None:
     A hold only steers others elsewhere. A decision is still taken after it has lapsed.
     """
     others = (Assignment.person_id != person.id) & (Assignment.held_until > now())
-    holds = select(func.count()).where(others, Assignment.death_id == Death.id).scalar_subquery()
+    holds = (
+        select(func.count()).where(others, Assignment.death_id == StudyDeath.id).scalar_subquery()
+    )
     mine = select(Assignment.death_id).where(Assignment.person_id == person.id)
     coded = mine.where(Assignment.held_until.is_(None))
     query = (
-        select(Death)
-        .where(Death.wanted > holds, Death.id.not_in(coded))
-        .order_by(Death.id.in_(mine).desc(), Death.disputed.desc(), Death.position)
+        select(StudyDeath)
+        .where(StudyDeath.wanted > holds, StudyDeath.id.not_in(coded))
+        .order_by(StudyDeath.id.in_(mine).desc(), StudyDeath.disputed.desc(), StudyDeath.position)
     )
     study = store.study
     with store.writing() as session:
@@ -136,20 +138,22 @@ def reveal(store: Store, person: Person, death_id: int) -> None:
     with store.writing() as session:
         assignment = assignment_of(session, person, death_id)
         if not decisions_by(person, assignment.death):
-            raise Invalid("Choose a cause before you see the model.")
+            raise InvalidField("Choose a cause before you see the model.")
         assignment.model_shown = True
 
 
 def _check_fields(choice: Choice, offered: dict[str, Offered], model_shown: bool) -> None:
     if choice.cause not in (*offered, UNDETERMINED):
-        raise Invalid("Cause: choose one from the list, or Undetermined, and save again.")
+        raise InvalidField("Cause: choose one from the list, or Undetermined, and save again.")
     if len(choice.comment) > LONGEST_COMMENT or "\0" in choice.comment:
-        raise Invalid(f"Comment: write at most {LONGEST_COMMENT} characters, and save again.")
+        raise InvalidField(f"Comment: write at most {LONGEST_COMMENT} characters, and save again.")
     if choice.rating is not None and not (choice.rating in RATINGS and model_shown):
-        raise Invalid("Rating: give 1 to 5 once you have seen the explanation, and save again.")
+        raise InvalidField(
+            "Rating: give 1 to 5 once you have seen the explanation, and save again."
+        )
 
 
-def _check_possible(offered: Offered, death: Death) -> None:
+def _check_possible(offered: Offered, death: StudyDeath) -> None:
     if objection := Deceased.of(death.record).objection_to(offered.cause):
         raise Unconfirmed(
             f"{offered.cause.name} seems impossible: {objection}. Choose another cause, or "

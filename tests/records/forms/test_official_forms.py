@@ -9,7 +9,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from narrative.records.forms.questionnaire import PHMRC_ODK, Kind, questionnaire
+from narrative.records.forms.questionnaire import PHMRC_ODK, FieldKind, questionnaire
 from narrative.records.forms.release import as_release, odk_columns
 from narrative.records.reader import read
 from narrative.records.records import DONT_KNOW, REFUSED
@@ -115,17 +115,17 @@ def test_every_choice_is_read_as_itself(shared, caplog, form, layout):
     for names, kind, _, choices in fields_of(shared / f"reference/forms/{form}.xlsx"):
         question = questionnaire(layout).get(names[-1])
         assert question or kind == "note"
-        if not choices or question.kind in (Kind.OTHER, Kind.UNIT):
+        if not choices or question.kind in (FieldKind.OTHER, FieldKind.UNIT):
             continue
         name, codes = question.name, table[question.name].str.lower()
         reasons = codes.map({"dk": DONT_KNOW, "ref": REFUSED}).fillna(0)
         assert list(records.unknown[name]) == list(reasons), name
-        if question.kind is Kind.YES_NO:
+        if question.kind is FieldKind.YES_NO:
             assert set(codes) <= {"yes", "wheezing", "no", "dk", "ref"}
             expected = codes.map({"yes": 1, "wheezing": 1, "no": 0})
             np.testing.assert_array_equal(records.answers[name], expected, name)
         else:
-            found = records.form if question.kind is Kind.BACKGROUND else records.choices
+            found = records.form if question.kind is FieldKind.BACKGROUND else records.choices
             assert list(found[name]) == list(codes.where(reasons == 0, "")), name
         checked += 1
     assert checked > 230
@@ -162,14 +162,14 @@ def test_every_choice_of_the_phmrc_forms(shared, labels):
     assert records.layout == PHMRC_ODK
     for row in rows:
         name, pairs = row["odk_name"], chosen[row["odk_name"]]
-        if form[name].kind in (Kind.OTHER, Kind.UNIT, Kind.BACKGROUND):
+        if form[name].kind in (FieldKind.OTHER, FieldKind.UNIT, FieldKind.BACKGROUND):
             assert name.startswith("gen_") or row["kind"] != "yes-no" or name == "child_5_3a"
             continue
         unknown = {"refused to answer": REFUSED, "don't know": DONT_KNOW}
         reasons = [unknown.get(words.lower(), 0) for _, words in pairs]
         assert list(records.unknown[name]) == reasons, name
         codes = ["" if reason else code for (code, _), reason in zip(pairs, reasons, strict=True)]
-        if form[name].kind is Kind.YES_NO:
+        if form[name].kind is FieldKind.YES_NO:
             np.testing.assert_array_equal(records.answers[name], [float(c or "nan") for c in codes])
         else:
             assert list(records.choices[name]) == codes, name

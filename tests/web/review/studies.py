@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 from narrative.explain.explanation import Explanation, Ranked, Word
 from narrative.web.review import people, workflow
 from narrative.web.review.pages import create_app
-from narrative.web.review.schema import Death, Person, Study
+from narrative.web.review.schema import Person, Study, StudyDeath
 from narrative.web.review.workflow import Choice
 from narrative.web.security import hash_token
 
@@ -48,7 +48,7 @@ def fill(store, size=6, coders=2, blind=False, sampled=(), model_cause="Stroke",
             **record, cause=model_cause, status="coded", top=top, words=[word]
         )
         rows.append(
-            Death(
+            StudyDeath(
                 id=number,
                 position=number,
                 sampled=number in sampled,

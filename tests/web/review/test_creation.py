@@ -21,7 +21,7 @@ from narrative.web.review.additions import added_causes
 from narrative.web.review.creation import Design, create_study
 from narrative.web.review.export import final_causes, history, write_export
 from narrative.web.review.offer import causes_offered
-from narrative.web.review.schema import Death
+from narrative.web.review.schema import StudyDeath
 from narrative.web.review.store import Store
 from narrative.web.review.views import death_view
 from tests.synthetic import TINY, make_deaths
@@ -63,7 +63,7 @@ def test_the_queue_holds_a_sample_and_the_hardest_with_their_explanations(create
     store, _ = create(records, limit=15)
     predicted = model.predict(records).set_index("id")
     with store.reading() as session:
-        queue = session.scalars(select(Death).order_by(Death.position)).all()
+        queue = session.scalars(select(StudyDeath).order_by(StudyDeath.position)).all()
         shown = [Explanation.model_validate(death.explanation) for death in queue]
     assert (len(queue), sum(death.sampled for death in queue)) == (15, 3)
     assert [page.cause for page in shown] == predicted["cause"][[e.id for e in shown]].tolist()
@@ -129,7 +129,7 @@ def test_an_interrupted_creation_resumes(create, tmp_path, monkeypatch):
     store, _ = create(records)
     assert sorted(explained) == list(records.ids)
     with store.reading() as session:
-        deaths = session.scalars(select(Death)).all()
+        deaths = session.scalars(select(StudyDeath)).all()
         assert [death.explanation["id"] for death in deaths] == [d.record["id"] for d in deaths]
     assert [path.name for path in tmp_path.iterdir()] == ["study.db"]
 

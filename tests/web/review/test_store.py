@@ -9,7 +9,7 @@ from sqlalchemy import inspect, select, text
 
 from narrative.runtime.errors import InputError
 from narrative.web.review import people, workflow
-from narrative.web.review.schema import Death, Decision, Person, Study, Table
+from narrative.web.review.schema import Decision, Person, StoredRow, Study, StudyDeath
 from narrative.web.review.store import VERSION_TABLE, Store
 from tests.web.review.studies import code, fill, join
 
@@ -18,8 +18,8 @@ def test_the_migrations_yield_exactly_the_declared_schema(study):
     with study().engine.connect() as connection:
         options = {"version_table": VERSION_TABLE, "compare_server_default": True}
         context = MigrationContext.configure(connection, opts=options)
-        assert compare_metadata(context, Table.metadata) == []
-        for name, table in Table.metadata.tables.items():  # Alembic leaves out primary keys
+        assert compare_metadata(context, StoredRow.metadata) == []
+        for name, table in StoredRow.metadata.tables.items():  # Alembic leaves out primary keys
             key = inspect(connection).get_pk_constraint(name)
             assert key["constrained_columns"] == table.primary_key.columns.keys()
             assert key["name"] == table.primary_key.name
@@ -61,9 +61,9 @@ def test_the_database_itself_refuses_a_second_copy_of_a_decision(study):
 def test_any_narrative_is_kept_as_it_is(study):
     store, record = study(), {"narrative": "बुखार \0 '; -- 100% 😷"}
     with store.writing() as session:
-        session.get(Death, 1).record = record
+        session.get(StudyDeath, 1).record = record
     with store.reading() as session:
-        assert session.get(Death, 1).record == record
+        assert session.get(StudyDeath, 1).record == record
 
 
 def test_links_are_personal_hashed_and_revocable(study):

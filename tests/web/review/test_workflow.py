@@ -72,7 +72,7 @@ def test_only_a_cause_chosen_before_seeing_the_model_is_blind(study):
     store = study(coders=1, blind=True)
     (ann,) = join(store, "A")
     take_next(store, ann)
-    with pytest.raises(workflow.Invalid):
+    with pytest.raises(workflow.InvalidField):
         reveal(store, ann, 1)
     code(store, ann, "Drowning")
     decide(store, ann, 1, Choice("Pneumonia"), seen=1)
