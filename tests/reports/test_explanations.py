@@ -5,7 +5,7 @@ import pytest
 
 from narrative.explain.explanation import Explanation, Ranked, Word
 from narrative.reports.explanations import page_name, write_pages
-from tests.web.review.conftest import browser  # noqa: F401
+from tests.web.conftest import browser  # noqa: F401
 
 MARKUP = "<script>alert(1)</script>"
 
