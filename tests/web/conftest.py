@@ -23,7 +23,7 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Open a link in a browser of its own. No page may break its policy or call elsewhere."""
-    contexts, faults = [], []
+    contexts, faults, referred = [], [], []
 
     def open_link(link, **options):
         contexts.append(browser.new_context(**options))
@@ -41,10 +41,13 @@ def visit(browser):
 
     def note_request(request, url):
         elsewhere = not request.url.startswith((url, "data:"))
-        if elsewhere or request.headers.get("referer"):
+        if elsewhere:
             faults.append(request.url)
+        elif request.headers.get("referer"):  # provisional: after a redirect it may not be sent
+            referred.append(request)
 
     yield open_link
+    faults += [request.url for request in referred if "referer" in request.all_headers()]
     for context in contexts:
         context.close()
     assert faults == []

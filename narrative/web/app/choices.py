@@ -19,6 +19,7 @@ LABELS = {
     "interviewer": "Interviewer",
     "ignore": "Columns to leave out",
     "symptoms": "Columns of answers",
+    "form": "WHO form",
     "module": "Age group",
     "sheet": "Sheet",
     "encoding": "Encoding",
@@ -40,6 +41,7 @@ LANGUAGES = {
     "es": "Spanish",
     "sw": "Swahili",
 }
+FORMS = {"": "Find it for me", "who2016": "2016", "who2022": "2022"}
 MODULES = {"": "All deaths", "adult": "Adults", "child": "Children", "neonate": "Newborns"}
 AGE_BANDS = {"": "Standard", "broad": "Broad", "five-year": "Five years each"}
 _NOT_FOR_READING = {"hiv", "malaria", "title", "ages", "by"}
@@ -58,6 +60,7 @@ class Choices(BaseModel):
     interviewer: Line = ""
     ignore: list[Line] = []
     symptoms: list[Line] = []
+    form: Line = ""
     module: Line = ""
     sheet: Line = ""
     encoding: Line = ""

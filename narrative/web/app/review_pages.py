@@ -24,8 +24,8 @@ class Wishes(BaseModel):
     """The form that starts a review."""
 
     reviewers: str = ""  # a name on each line
-    limit: int = Field(100, ge=1, le=10**9)
-    coders: int = Field(1, ge=1, le=2)
+    limit: int = Field(default=100, ge=1, le=10**9)
+    coders: int = Field(default=1, ge=1, le=2)
     blind: bool = False
 
     def names(self) -> list[str]:
