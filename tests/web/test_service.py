@@ -183,6 +183,7 @@ def test_explanations_equal_the_command_line_s_and_outlive_their_worker(
 def test_schemathesis_finds_no_server_error(model_folder, tmp_path):
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
     options = [f"--checks={checks}", "--max-examples=100", "--generation-deterministic"]
+    options.append("--request-timeout=120")  # the first explanation starts a process
     with running(model_folder) as (_, url):
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{url}/openapi.json", *options]
         run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
