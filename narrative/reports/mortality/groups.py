@@ -77,33 +77,42 @@ class Tabulator:
         population = self._population
         numbers, labels = number_groups(columns)
         tally = self._with_unread_groups(population.tally(numbers, self._seed), numbers)
-        born_dead = np.isin(tally.causes, population.stillbirths)
-        stillbirths = tally.deaths[:, born_dead].sum(axis=1)
-        tally = tally.without([*population.stillbirths, UNDETERMINED])
-        broad, main = tally.pooled(self._broad_groups), tally.pooled(self._main_groups)
-        modules = {name: set(numbers[part.rows]) for name, part in population.parts.items()}
-
+        present = {name: set(numbers[part.rows]) for name, part in population.parts.items()}
         groups = []
         for number, rows in enumerate(group_rows(numbers)):
-            deaths, listed = tally.deaths[number].sum(), Counter(population.first_causes[rows])
-            present = [module for module in modules if number in modules[module]]
-            group = Group(
-                labels=tuple(labels.iloc[number]),
-                counted=len(rows),
-                deaths=deaths,
-                stillbirths=stillbirths[number],
-                undetermined=max(0.0, round(len(rows) - deaths - stillbirths[number], 3)),
-                read=tally.read[number],
-                listed=listed,
-                listed_stillbirths=sum(listed[cause] for cause in population.stillbirths),
-                causes=_shares(tally, number),
-                broad_groups=_shares(broad, number),
-                main_groups=_shares(main, number),
-                unchecked=unchecked_causes(population, present),
-                draws=_draws(tally, number) if keep_draws else {},
-            )
-            groups.append(group)
+            modules = [module for module in present if number in present[module]]
+            values = tuple(labels.iloc[number])
+            groups.append(self._group(values, rows, _only(tally, number), modules, keep_draws))
         return groups
+
+    def _group(
+        self,
+        labels: tuple[str, ...],
+        rows: Ints,
+        tally: Tally,
+        modules: list[str],
+        keep_draws: bool,
+    ) -> Group:
+        population = self._population
+        stillbirths = tally.deaths[0, np.isin(tally.causes, population.stillbirths)].sum()
+        tally = tally.without([*population.stillbirths, UNDETERMINED])
+        deaths, listed = tally.deaths.sum(), Counter(population.first_causes[rows])
+        draws = dict(zip(tally.causes, normalise(tally.draws[0]).T, strict=True))
+        return Group(
+            labels=labels,
+            counted=len(rows),
+            deaths=deaths,
+            stillbirths=stillbirths,
+            undetermined=max(0.0, round(len(rows) - deaths - stillbirths, 3)),
+            read=tally.read[0],
+            listed=listed,
+            listed_stillbirths=sum(listed[cause] for cause in population.stillbirths),
+            causes=_shares(tally),
+            broad_groups=_shares(tally.pooled(self._broad_groups)),
+            main_groups=_shares(tally.pooled(self._main_groups)),
+            unchecked=unchecked_causes(population, modules),
+            draws=draws if keep_draws else {},
+        )
 
     def _with_unread_groups(self, tally: Tally, numbers: Ints) -> Tally:
         """Give a group with nothing to read the deaths that the total counts for it.
@@ -119,16 +128,22 @@ class Tabulator:
         return replace(tally, deaths=deaths)
 
 
-def _shares(tally: Tally, number: int) -> dict[str, Share]:
-    """Those that are possible in the group."""
-    deaths = dict(zip(tally.causes, tally.deaths[number].tolist(), strict=True))
-    if not tally.read[number] or sum(deaths.values()) < 0.5:
+def _only(tally: Tally, number: int) -> Tally:
+    """One group's tally. Pooling the causes of all groups at once would copy all their draws."""
+    row = slice(number, number + 1)
+    arrays = tally.deaths[row], tally.draws[row], tally.read[row], tally.possible[row]
+    return Tally(tally.causes, *arrays)
+
+
+def _shares(tally: Tally) -> dict[str, Share]:
+    """Those that are possible in the tally's one group."""
+    deaths = dict(zip(tally.causes, tally.deaths[0].tolist(), strict=True))
+    if not tally.read[0] or sum(deaths.values()) < 0.5:
         return {name: Share(name, nan, nan, nan, count) for name, count in deaths.items() if count}
-    table = tally.of_group(number)
+    table = tally.of_group()
     rows = zip(*(table[name].tolist() for name in Share._fields[:4]), strict=True)
-    shares = (Share(*row, deaths[row[0]]) for row in rows)
-    return {share.cause: share for share in shares if share.upper > 0}
-
-
-def _draws(tally: Tally, number: int) -> dict[str, Floats]:
-    return dict(zip(tally.causes, normalise(tally.draws[number]).T, strict=True))
+    return {
+        cause: Share(cause, fraction, lower, upper, deaths[cause])
+        for cause, fraction, lower, upper in rows
+        if upper > 0
+    }
