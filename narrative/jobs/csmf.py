@@ -28,7 +28,7 @@ from narrative.runtime.progress import progress
 log = logging.getLogger(__name__)
 
 RANDOM_SAMPLE = "random_sample"
-DEATHS_AT_ONCE = 1500  # fewer than `predict` takes, to leave memory for what is kept of each death
+DEATHS_AT_ONCE = 4000  # fewer than `predict` takes, to leave memory for what is kept of each death
 Data = Records | str | Path
 
 

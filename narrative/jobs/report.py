@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -35,7 +35,7 @@ TITLE = "Causes of death from verbal autopsy"
 _IN_EVERY_REPORT = ("age", "sex", "year", "area", "interviewer")
 _ROWS_AT_ONCE = 20_000
 
-Data = Records | pd.DataFrame | str | Path
+Data: TypeAlias = Records | pd.DataFrame | str | Path
 Progress = Callable[[str, int, int], None]
 
 

@@ -147,7 +147,7 @@ def _list(book: Book, name: str, table: pd.DataFrame) -> Gap:
     sheet.headings()
     sheet.freeze()
     gap, last_row = Gap(sheet.worksheet.index, sheet.row, listed[:-1]), sheet.row + len(listed) - 1
-    sheet.worksheet.hide_gridlines(0)
+    sheet.worksheet.hide_gridlines(1)  # on paper only
     sheet.worksheet.autofilter(sheet.row - 1, 0, last_row, len(table.columns) - 1)
     for place, value in enumerate(listed.iloc[-1]):
         sheet.put(last_row, place, value, "")
