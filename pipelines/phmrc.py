@@ -66,7 +66,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Study:
+class PhmrcStudy:
     data: Path
     work: Path
     modules: Sequence[str]
@@ -74,7 +74,9 @@ class Study:
     workers: int | None
 
     @classmethod
-    def from_arguments(cls, parser: argparse.ArgumentParser) -> tuple["Study", argparse.Namespace]:
+    def from_arguments(
+        cls, parser: argparse.ArgumentParser
+    ) -> tuple["PhmrcStudy", argparse.Namespace]:
         parser.add_argument("data", type=Path, help="the folder of the PHMRC files")
         parser.add_argument(
             "--work",

@@ -25,7 +25,7 @@ from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, Ints, group_rows, normalise
 from narrative.validation.metrics import csmf_accuracy
 from narrative.validation.protocols import dirichlet_rows, generator
-from pipelines.phmrc import SHIPPED_SETTINGS, Study, Trial, show
+from pipelines.phmrc import SHIPPED_SETTINGS, PhmrcStudy, Trial, show
 
 MIXES, COSTLY_MIXES = 100, 20  # of each split; intervals and constants are measured on the fewer
 SKEW = 0.2  # the Dirichlet concentration of the skewed mixes, which leaves most causes near zero
@@ -207,7 +207,7 @@ def report(results: pd.DataFrame) -> None:
 
 
 def main() -> None:
-    study, _ = Study.from_arguments(argparse.ArgumentParser(description=__doc__))
+    study, _ = PhmrcStudy.from_arguments(argparse.ArgumentParser(description=__doc__))
     rows = []
     for protocol, module in product(("site", "dirichlet"), study.modules):
         for found in study.each(partial(measure, protocol), module, protocol):

@@ -12,7 +12,7 @@ from narrative.learners.settings import load_settings
 from narrative.validation.evaluation import evaluate
 from narrative.validation.results import Result
 from narrative.validation.summary import pool
-from pipelines.phmrc import SET_ASIDE, Study, Trial, show
+from pipelines.phmrc import SET_ASIDE, PhmrcStudy, Trial, show
 
 DRAWS = 100
 MEASURES = ("accuracy", "ccc", "csmf_accuracy", "calibration_error")
@@ -37,7 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--config", default="default")
     parser.add_argument("--protocol", default="dirichlet", choices=["dirichlet", SET_ASIDE])
-    study, given = Study.from_arguments(parser)
+    study, given = PhmrcStudy.from_arguments(parser)
     for module in study.modules:
         by_split = study.each(partial(measure, given.config), module, given.protocol)
         pooled = pool(list(chain.from_iterable(by_split)))

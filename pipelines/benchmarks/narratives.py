@@ -15,7 +15,7 @@ from narrative.learners.settings import load_settings
 from narrative.validation.evaluation import evaluate
 from narrative.validation.results import Result
 from narrative.validation.summary import pool
-from pipelines.phmrc import Study, Trial, show
+from pipelines.phmrc import PhmrcStudy, Trial, show
 
 NETWORKS = ("lstm", "cnn", "dense")
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -55,7 +55,7 @@ def measure(refit: list[str], trial: Trial) -> list[Result]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--refit", nargs="*", choices=ABLATIONS, default=list(ABLATIONS))
-    study, given = Study.from_arguments(parser)
+    study, given = PhmrcStudy.from_arguments(parser)
     by_split = study.each(partial(measure, given.refit), "adult", "holdout")
     pooled = pool(list(chain.from_iterable(by_split)))
     rows = [(result.method, *map(result.summary.get, MEASURES)) for result in pooled]

@@ -20,7 +20,7 @@ from narrative.model.model import Model
 from narrative.model.who import on_who_list
 from narrative.records.records import Records
 from pipelines.benchmarks.who import accuracy, first_causes, labelled_export
-from pipelines.phmrc import SHIPPED_SETTINGS, Study, Trial, show
+from pipelines.phmrc import SHIPPED_SETTINGS, PhmrcStudy, Trial, show
 
 SAMPLE_SIZES = (50, 200, 500)
 LEAST_TEST_DEATHS = 100
@@ -69,7 +69,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--probbase", type=Path, help="InterVA-5's, which is otherwise downloaded")
     parser.add_argument("--adapt", action="store_true", help="measure adapting instead")
-    study, given = Study.from_arguments(parser)
+    study, given = PhmrcStudy.from_arguments(parser)
     for module in study.modules:
         if given.adapt:
             by_site = study.each(partial(with_local_labels, study.data), module, "site")

@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ _KEPT_DRAWS = 500  # of each chain, at least; longer chains are thinned for the 
 # Floors that keep single-precision products out of the slow denormal range.
 _LEAST_LOG_LIKELIHOOD, _LEAST_FRACTION = -50, 1e-15
 
-Diagnostics = dict[str, float | int | str]
+Diagnostics = dict[str, Any]  # figures for a reader, by their names in words
 
 
 @dataclass(frozen=True)
