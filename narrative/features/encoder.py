@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from narrative.features.answers import AnswerEncoder
-from narrative.features.findings import findings_of
+from narrative.features.findings import finding_values
 from narrative.features.inputs import AGE_KNOTS, Inputs, encode_profile
 from narrative.features.items import ItemRules
 from narrative.records.records import Records
@@ -71,9 +71,7 @@ class Encoder:
 
     def _answers(self, records: Records) -> dict[str, Any]:
         learned = self.answers.findings if self.answers else ()
-        values = np.zeros((len(records), 0), dtype=np.float32)
-        if names := [*learned, *self.findings]:
-            values = findings_of(records).reindex(columns=names).to_numpy(np.float32)
+        values = finding_values(records, (*learned, *self.findings))
         as_items, for_rules = np.hsplit(values, [len(learned)])
         if self.answers is None:
             return {"findings": for_rules}

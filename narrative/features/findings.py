@@ -1,6 +1,6 @@
 """Findings: the clinical facts in a death's answers, the same whichever form asked them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -13,7 +13,7 @@ from narrative.features.scope import SEX_AND_AGE, AnswerColumns, MapScope
 from narrative.records.forms.questionnaire import PHMRC_ODK
 from narrative.records.forms.release import as_release, odk_columns
 from narrative.records.records import MODULES, Records
-from narrative.runtime.arrays import Ints
+from narrative.runtime.arrays import Floats, Ints
 
 
 def findings_of(records: Records) -> pd.DataFrame:
@@ -22,12 +22,20 @@ def findings_of(records: Records) -> pd.DataFrame:
     There is a column for each finding that the deaths' layouts can report, in the vocabulary's
     order. A table that is no known form reports its yes/no columns that are named as findings.
     """
-    layout_codes, layouts = pd.factorize(records.known_layouts())
-    present = layouts if len(records) else [records.layout]
-    reported = {name for layout in present for name in _findings_in(records, layout)}
+    layouts = set(records.known_layouts()) or {records.layout}
+    reported = {name for layout in layouts for name in _findings_in(records, layout)}
     names = [name for name in vocabulary() if name in reported]
-    if not names or not len(records):
-        return pd.DataFrame(index=range(len(records)), columns=names, dtype=np.float32)
+    return pd.DataFrame(finding_values(records, names), columns=names, copy=False)
+
+
+def finding_values(records: Records, names: Sequence[str]) -> Floats:
+    """The same as an array of deaths by these findings. One that is not reported is unknown."""
+    unknown = np.full((len(records), len(names)), np.nan, dtype=np.float32)
+    if not unknown.size:
+        return unknown
+    layout_codes, layouts = pd.factorize(records.known_layouts())
+    if not any(_findings_in(records, layout) for layout in layouts):
+        return unknown
     module_codes, modules = pd.factorize(records.known_modules())
     groups = layout_codes * len(modules) + module_codes
     as_read = AnswerColumns(records)
@@ -38,8 +46,7 @@ def findings_of(records: Records) -> pd.DataFrame:
         cells = translated if layout == PHMRC_ODK else as_read
         parts.append(_evaluate(cells, np.flatnonzero(groups == group), layout, module, names))
     file_order = np.argsort(np.argsort(groups, kind="stable"))
-    truths = np.hstack(parts).take(file_order, axis=1)
-    return pd.DataFrame(rules.as_numbers(truths).T, columns=names, copy=False)
+    return rules.as_numbers(np.hstack(parts).T[file_order])
 
 
 def wording(finding: str) -> str:
@@ -100,7 +107,7 @@ def _columns_behind(name: str, named: Mapping[str, Rule]) -> list[str]:
 
 
 def _evaluate(
-    cells: AnswerColumns, rows: Ints, layout: str, module: str, names: list[str]
+    cells: AnswerColumns, rows: Ints, layout: str, module: str, names: Sequence[str]
 ) -> Truths:
     """Findings by deaths, for one layout's and one module's rows. An unknown module may be any."""
     truths = np.zeros((len(names), len(rows)), np.int8)

@@ -37,9 +37,7 @@ def _cues_of(cause: Cause) -> tuple[Sequence[str], Sequence[str]]:
 
 def cue_evidence(tokens: Sequences, table: Flags) -> Floats:
     """Strengths by deaths by causes: the damped number of cues."""
-    flat = table.reshape(len(table), -1)
-    cues = tokens.keep((flat.sum(axis=1) > 0)[tokens.ids])
-    counts = cues.counts(len(table)).sqrt() @ flat.astype(np.float32)
+    counts = tokens.bag.sums(np.sqrt(tokens.bag.repeats), table.reshape(len(table), -1))
     return np.log1p(counts).reshape(len(tokens), *table.shape[1:]).transpose(1, 0, 2)
 
 

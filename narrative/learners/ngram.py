@@ -10,7 +10,7 @@ from narrative.learners.base import Classifier, Task
 from narrative.learners.cues import cue_features, cue_table
 from narrative.learners.ridge import fit_ridge
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, half_precision, softmax
-from narrative.text.sequences import Sequences
+from narrative.text.sequences import Bag, Sequences
 
 PAIR_WEIGHT = 0.8
 PROFILE_WEIGHT = 0.7
@@ -29,14 +29,13 @@ def _pairs(tokens: Sequences, size: int) -> tuple[Ints, Ints]:
     return (tokens.ids[:-1] * size + tokens.ids[1:])[same], owners[1:][same]
 
 
-def _counts(tokens: Sequences, size: int, pairs: Ints) -> sparse.csr_array:
+def _terms_in(tokens: Sequences, size: int, pairs: Ints) -> Bag:
+    """The words and the known pairs, which are numbered on from the `size` words."""
     keys, owners = _pairs(tokens, size)
-    places = np.searchsorted(pairs, keys)
-    known = np.append(pairs, -1)[places] == keys
+    places = pd.Index(pairs).get_indexer(keys)
+    known = np.flatnonzero(places >= 0)
     rows = np.concatenate([tokens.owners, owners[known]])
-    columns = np.concatenate([tokens.ids, size + places[known]])
-    ones = np.ones(len(rows), dtype=np.float32)
-    return sparse.csr_array((ones, (rows, columns)), shape=(len(tokens), size + len(pairs)))
+    return Bag.of(rows, np.concatenate([tokens.ids, size + places[known]]), len(tokens))
 
 
 def _common_pairs(inputs: Inputs, size: int, least: int) -> Ints:
@@ -52,7 +51,7 @@ def fit_terms(inputs: Inputs, task: Task) -> Arrays:
     """The pairs worth keeping, and the inverse document frequency of each word and pair."""
     tokens, size = inputs.tokens, len(task.words)
     pairs = _common_pairs(inputs, size, task.settings.text.min_narratives)
-    holders = np.bincount(_counts(tokens, size, pairs).indices, minlength=size + len(pairs))
+    holders = np.bincount(_terms_in(tokens, size, pairs).distinct.ids, minlength=size + len(pairs))
     rarity = 1 + np.log((1 + len(tokens)) / (1 + holders))
     rarity[size:] *= PAIR_WEIGHT
     return {"pairs": pairs, "rarity": rarity.astype(np.float32)}
@@ -60,11 +59,9 @@ def fit_terms(inputs: Inputs, task: Task) -> Arrays:
 
 def term_weights(tokens: Sequences, terms: Arrays) -> sparse.csr_array:
     """TF-IDF rows of unit length."""
-    matrix = _counts(tokens, len(terms["rarity"]) - len(terms["pairs"]), terms["pairs"])
-    matrix.data = (1 + np.log(matrix.data)) * terms["rarity"][matrix.indices]
-    lengths = np.sqrt(matrix.power(2).sum(axis=1))
-    matrix.data /= np.repeat(lengths, np.diff(matrix.indptr))
-    return matrix
+    rarity, pairs = terms["rarity"], terms["pairs"]
+    bag = _terms_in(tokens, len(rarity) - len(pairs), pairs)
+    return bag.unit_rows((1 + np.log(bag.repeats)) * rarity[bag.distinct.ids], len(rarity))
 
 
 class Ngram(Classifier):

@@ -1,11 +1,14 @@
 """Extremely randomised trees (Geurts and others, 2006), grown by scikit-learn, kept as arrays."""
 
+from functools import cached_property
+
 import numpy as np
+from scipy import sparse
 
 from narrative.features.inputs import Inputs
 from narrative.learners.answers import answer_features
 from narrative.learners.base import Classifier
-from narrative.runtime.arrays import Floats, Ints, batches
+from narrative.runtime.arrays import Floats, Ints, batches, normalise
 
 TREES = 40
 FEW_DEATHS = 1000  # a leaf holds at least two deaths of a smaller table, and four of a larger one
@@ -13,6 +16,7 @@ FEATURE_SHARE = 0.15  # tried at each split
 UNKNOWN = 0.3  # between no and yes, so that random thresholds send an unknown item either way
 SMOOTHING = 0.03  # of the probability is spread evenly, so that no cause has none
 _DEATHS_AT_ONCE = 512
+_STEPS_AT_ONCE = 6  # before the walks that have ended are set aside
 
 
 class Trees(Classifier):
@@ -49,34 +53,48 @@ class Trees(Classifier):
             "shares": shares[nodes, columns].astype(np.float32),
         }
 
-    def predict_proba(self, inputs: Inputs) -> Floats:
-        from scipy import sparse
+    @cached_property
+    def _shares(self) -> sparse.csr_array:
+        """Nodes by causes."""
+        state, shape = self.state, (len(self.state["features"]), len(self.task.causes))
+        return sparse.csr_array((state["shares"], state["causes"], state["starts"]), shape)
 
-        state, causes = self.state, len(self.task.causes)
-        nodes, trees = len(state["features"]), len(state["roots"])
-        shares = sparse.csr_array(
-            (state["shares"], state["causes"], state["starts"]), (nodes, causes)
-        )
+    def predict_proba(self, inputs: Inputs) -> Floats:
+        state, causes, trees = self.state, len(self.task.causes), len(self.state["roots"])
         features = answer_features(inputs, state["stand_ins"])
         leaves = np.concatenate(
             [self._leaves(batch) for batch in batches(features, _DEATHS_AT_ONCE)]
         )
-        ends = np.arange(0, len(leaves) + 1, trees)
-        reached = sparse.csr_array((np.ones(len(leaves)), leaves, ends), (len(inputs), nodes))
-        mean = (reached @ shares).toarray() / trees
+        # The types are those of the shares, which would otherwise be copied on every call.
+        ends = np.arange(0, len(leaves) + 1, trees, dtype=np.int32)
+        reached = sparse.csr_array(
+            (np.ones(len(leaves), dtype=np.float32), leaves, ends),
+            (len(inputs), len(state["features"])),
+        )
+        mean = normalise((reached @ self._shares).toarray().astype(float))
         return (1 - state["smoothing"]) * mean + state["smoothing"] / causes
+
+    @cached_property
+    def _steps(self) -> tuple[Ints, Ints]:
+        """Each node's feature and its two children. A leaf leads back to itself."""
+        features, children = self.state["features"], self.state["children"].copy()
+        leaves = np.flatnonzero(features < 0)
+        children[leaves] = leaves[:, None]
+        return np.maximum(features, 0), children.ravel()
 
     def _leaves(self, features: Floats) -> Ints:
         """The leaf that each death reaches in each tree. All walks take a step together."""
-        state, cells = self.state, features.ravel()
-        leaves = np.tile(state["roots"], len(features))
-        offsets = np.repeat(np.arange(len(features)) * features.shape[1], len(state["roots"]))
-        walks, nodes, children = np.arange(len(leaves)), leaves.copy(), state["children"].ravel()
+        roots, thresholds, cells = self.state["roots"], self.state["thresholds"], features.ravel()
+        asked, children = self._steps
+        # One tree's walks stand together, so that its nodes stay in the processor's cache.
+        nodes = np.repeat(roots, len(features))
+        offsets = np.tile(np.arange(len(features)) * features.shape[1], len(roots))
+        walks, leaves = np.arange(len(nodes)), np.empty(len(nodes), dtype=np.int32)
         while len(nodes):
+            for _ in range(_STEPS_AT_ONCE):
+                goes_right = cells.take(offsets + asked.take(nodes)) > thresholds.take(nodes)
+                nodes = children.take(2 * nodes + goes_right).astype(np.intp)
             leaves[walks] = nodes
-            asked = state["features"][nodes]
-            going = np.flatnonzero(asked >= 0)
-            walks, nodes, offsets = walks[going], nodes[going], offsets[going]
-            goes_right = cells[offsets + asked[going]] > state["thresholds"][nodes]
-            nodes = children[2 * nodes + goes_right]
-        return leaves
+            going = np.flatnonzero(self.state["features"].take(nodes) >= 0)
+            walks, nodes, offsets = walks.take(going), nodes.take(going), offsets.take(going)
+        return leaves.reshape(len(roots), -1).T.ravel()

@@ -156,8 +156,7 @@ class Model:
         """Each sub-model that has deaths to score. An infant of unknown age comes with two."""
         routes = routes or self.route(records)
         for module, submodel in self.submodels.items():
-            routed = routed_to(module, submodel, records, routes)
-            if len(routed.rows):
+            if routed := routed_to(module, submodel, records, routes):
                 yield routed._replace(records=submodel.adapt(routed.records))
 
     def columns_of(self, submodel: SubModel) -> Ints:

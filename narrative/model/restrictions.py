@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from narrative.causes.cause import Cause
 from narrative.features.encoder import Encoder
@@ -32,6 +34,15 @@ class Rule(NamedTuple):
     by_answer: bool = False  # a narrative could contradict it
 
 
+class _Guarded(NamedTuple):
+    """The causes that need evidence. Each table has a 1 where its row is evidence of one."""
+
+    columns: Ints
+    words: Floats
+    items: Floats
+    findings: Floats  # the DECIDING_FINDINGS
+
+
 @dataclass(frozen=True)
 class Restrictions:
     """`evidence` has the "words" and the "items" that count as evidence of each cause.
@@ -57,19 +68,28 @@ class Restrictions:
     def rules(self, inputs: Inputs) -> Iterator[Rule]:
         """Those that bar some cause for some of these deaths, the surest first."""
         every = (*self._by_sex_and_age(inputs), *self._by_answers(inputs), *self._inquiries(inputs))
-        return (rule for rule in every if rule.deaths.any() and rule.causes.any())
+        return filter(_bars_some, every)
+
+    def answer_rules(self, inputs: Inputs) -> Iterator[Rule]:
+        """The same, of those that rest on an answer."""
+        return filter(_bars_some, self._by_answers(inputs))
 
     def _finding(self, inputs: Inputs, name: str) -> Floats:
         if name not in self.encoder.findings:
             return np.full(len(inputs), np.nan)
         return inputs.findings[:, self.encoder.findings.index(name)]
 
+    @cached_property
+    def _limits(self) -> dict[str, np.ndarray]:
+        """Some facts of the causes, each as an array."""
+        names = ("sex", "youngest", "oldest", "born", "maternal")
+        return {name: np.array([getattr(cause, name) for cause in self.causes]) for name in names}
+
     def _by_sex_and_age(self, inputs: Inputs) -> Iterator[Rule]:
-        sexes = np.array([cause.sex for cause in self.causes])
+        sexes = self._limits["sex"]
         yield Rule(inputs.female, sexes == "male", "the deceased was female")
         yield Rule(inputs.male, sexes == "female", "the deceased was male")
-        youngest = np.array([cause.youngest for cause in self.causes], dtype=float)
-        oldest = np.array([cause.oldest for cause in self.causes], dtype=float)
+        youngest, oldest = (self._limits[name].astype(float) for name in ("youngest", "oldest"))
         for age in np.unique(youngest[~np.isnan(youngest)]):
             too_young = (inputs.ages < age) | (inputs.infants & (age >= 1))
             yield Rule(too_young, youngest == age, "the deceased was too young")
@@ -77,31 +97,41 @@ class Restrictions:
             yield Rule(inputs.ages > age, oldest == age, "the deceased was too old")
 
     def _by_answers(self, inputs: Inputs) -> Iterator[Rule]:
-        born = np.array([cause.born for cause in self.causes])
+        born, maternal = self._limits["born"], self._limits["maternal"]
         born_dead = self._finding(inputs, "born_dead")
         if (born == "dead").any():
             yield Rule(born_dead == 1, born != "dead", "the answers say born dead", True)
             yield Rule(born_dead == 0, born == "dead", "the answers say born alive", True)
         recently, earlier = (self._finding(inputs, name) for name in _PREGNANCY)
-        maternal = np.array([cause.maternal for cause in self.causes])
         not_pregnant = (recently == 0) & (earlier != 1) & ~inputs.male
         yield Rule(not_pregnant, maternal, "the answers say that she was not pregnant", True)
+
+    @cached_property
+    def _guarded(self) -> _Guarded:
+        words, items = self.evidence["words"], self.evidence["items"]
+        columns = np.flatnonzero(words.any(axis=0) | items.any(axis=0))
+        signs = [_signs_of(self.causes[column]) for column in columns]
+        findings = np.array([[name in names for names in signs] for name in DECIDING_FINDINGS])
+        tables = words[:, columns], items[:, columns], findings
+        return _Guarded(columns, *(table.astype(np.float32) for table in tables))
 
     def _inquiries(self, inputs: Inputs) -> Iterator[Rule]:
         if not self.evidence:
             return
-        words, items = self.evidence["words"], self.evidence["items"]
-        for column, cause in enumerate(self.causes):
-            if not (words[:, column].any() or items[:, column].any()):
-                continue
-            shown = inputs.tokens.count(words[:, column][inputs.tokens.ids]) > 0
-            shown |= (inputs.items[:, items[:, column]] == 1).any(axis=1)
-            for finding in _signs_of(cause):
-                shown |= self._finding(inputs, finding) == 1
-            if self.encoder.vocabulary:  # a learner may read words that the vocabulary lacks
-                shown |= inputs.unread & ~inputs.answered
+        guarded, bag = self._guarded, inputs.tokens.bag
+        findings = np.column_stack([self._finding(inputs, name) for name in DECIDING_FINDINGS])
+        shown = bag.sums(bag.repeats, guarded.words) > 0
+        shown |= (inputs.items == 1) @ guarded.items > 0
+        shown |= (findings == 1) @ guarded.findings > 0
+        if self.encoder.vocabulary:  # a learner may read words that the vocabulary lacks
+            shown[inputs.unread & ~inputs.answered] = True
+        for column, has_evidence in zip(guarded.columns, shown.T, strict=True):
             barred = np.arange(len(self.causes)) == column
-            yield Rule(~shown, barred, "nothing in the record is evidence of it")
+            yield Rule(~has_evidence, barred, "nothing in the record is evidence of it")
+
+
+def _bars_some(rule: Rule) -> bool:
+    return bool(rule.deaths.any() and rule.causes.any())
 
 
 def _signs_of(cause: Cause) -> list[str]:
@@ -114,10 +144,11 @@ def known_evidence(causes: tuple[Cause, ...], encoder: Encoder) -> Arrays:
     """The evidence that needs no training: each cause's cue words and its deciding findings."""
     words = np.zeros((len(encoder.words), len(causes)), dtype=bool)
     items = np.zeros((len(encoder.items), len(causes)), dtype=bool)
+    all_words, all_items = pd.Index(encoder.words), pd.Index(encoder.items)
     for column, cause in enumerate(causes):
         if cause.needs_evidence:
-            words[:, column] = np.isin(encoder.words, [*cause.strong_cues, *cause.weak_cues])
-            items[:, column] = np.isin(encoder.items, _signs_of(cause))
+            words[:, column] = all_words.isin([*cause.strong_cues, *cause.weak_cues])
+            items[:, column] = all_items.isin(_signs_of(cause))
     return {"words": words, "items": items}
 
 

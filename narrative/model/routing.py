@@ -56,13 +56,16 @@ def route(records: Records, available: Sequence[str], router: SubModel | None) -
     return Routes(modules, notes, shared, chances)
 
 
-def routed_to(module: str, submodel: SubModel, records: Records, routes: Routes) -> Routed:
+def routed_to(module: str, submodel: SubModel, records: Records, routes: Routes) -> Routed | None:
+    """None if no death falls to this sub-model."""
     shares = np.where(routes.modules == module, 1.0, 0.0)
     if module == "neonate":
         shares[routes.shared] = routes.newborn_chances
     if module == "child":
         shares[routes.shared] = 1 - routes.newborn_chances
     rows = np.flatnonzero(shares)
+    if not len(rows):
+        return None
     deaths = records if len(rows) == len(records) else records.take(rows)
     return Routed(module, submodel, rows, with_infant_ages(deaths, module), shares[rows])
 

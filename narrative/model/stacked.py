@@ -1,8 +1,9 @@
 """The sub-model whose learners vote under a meta-learner."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from narrative.runtime.arrays import (
     strings,
     within,
 )
+from narrative.runtime.on_demand import OnDemand
 from narrative.text.vocabulary import Vocabulary
 
 CONTRADICTION = 0.8  # of the narrative's probability on causes that an answer rules out
@@ -53,7 +55,7 @@ class StackedSubModel(SubModel):
         inherited = {cause for source in self.earlier.values() for cause in source.knowledge_only}
         return frozenset(compress(self.causes, self.counts == 0)) & inherited
 
-    @property
+    @cached_property
     def restrictions(self) -> Restrictions:
         return Restrictions(self.cause_facts, self.encoder, self.evidence)
 
@@ -91,9 +93,9 @@ class StackedSubModel(SubModel):
     def _contradictions(self, inputs: Inputs, votes: Votes) -> Strings:
         """A note for each death whose narrative plainly says what its deciding answer denies."""
         notes = strings(len(inputs))
-        for rule in self.restrictions.rules(inputs):
+        for rule in self.restrictions.answer_rules(inputs):
             rows = np.flatnonzero(rule.deaths & inputs.informative)
-            if not (rule.by_answer and len(rows)):
+            if not len(rows):
                 continue
             team_votes = {name: votes[name][rows] for name in self.ensemble.narrative_team}
             barred = self._by_narrative(inputs.take(rows), team_votes) * rule.causes
@@ -105,30 +107,36 @@ class StackedSubModel(SubModel):
     def _reasons(self, inputs: Inputs, votes: Votes) -> dict[int, list[str]]:
         """For the deaths whose narrative points to a cause that an answer barred, the rule."""
         reasons: dict[int, list[str]] = {}
-        if not self.ensemble.narrative_team:
+        rules = list(self.restrictions.answer_rules(inputs))
+        if not (rules and self.ensemble.narrative_team):
             return reasons
         by_narrative = self._by_narrative(inputs, votes)
         first = by_narrative.argmax(axis=1)
         pointed = inputs.informative & (by_narrative.max(axis=1) >= POINTING)
-        for rule in self.restrictions.rules(inputs):
-            if not rule.by_answer:
-                continue
+        for rule in rules:
             for row in np.flatnonzero(pointed & rule.deaths & rule.causes[first]).tolist():
                 reasons.setdefault(row, [f"{self.causes[first[row]]} is ruled out: {rule.reason}."])
         return reasons
 
     def breakdown(self, inputs: Inputs) -> Breakdown:
         ensemble, possible = self.ensemble, self.possible(inputs)
-        votes = ensemble.votes(self.with_inherited(inputs), tuple(ensemble.learners))
+        deaths = self.with_inherited(inputs)
+        votes = OnDemand(
+            ensemble.learners, lambda name: ensemble.learners[name].predict_proba(deaths)
+        )
         voters = {name: np.zeros(len(inputs), dtype=bool) for name in votes}
         for team, rows in ensemble.teams(inputs):
             for name in team:
                 voters[name][rows] = True
-        by_source: dict[Source, Floats] = {}
-        if ensemble.narrative_team and ensemble.answer_team:
-            by_source["narrative"] = self._by_narrative(inputs, votes)
-            by_source["answers"] = ensemble.verdict(ensemble.answer_team, votes, possible)
-        members = {name: ensemble.verdict([name], votes, possible) for name in votes}
+
+        def alone(source: Source) -> Floats:
+            if source == "narrative":
+                return self._by_narrative(inputs, votes)
+            return ensemble.verdict(ensemble.answer_team, votes, possible)
+
+        reads_both = ensemble.narrative_team and ensemble.answer_team
+        by_source = OnDemand(get_args(Source) if reads_both else (), alone)
+        members = OnDemand(votes, lambda name: ensemble.verdict([name], votes, possible))
         probabilities = ensemble.combine(inputs, votes, possible)
         return Breakdown(probabilities, members, voters, by_source, self._reasons(inputs, votes))
 

@@ -1,7 +1,7 @@
 """What a model asks of the sub-model of each module, whatever its method."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -27,13 +27,16 @@ _TRACE = 1e-30  # keeps a death rankable when the prior rules out all of its pos
 
 @dataclass(frozen=True)
 class Breakdown:
-    """Probabilities with what went into them. Every array has a row for each death."""
+    """Probabilities with what went into them. Every array has a row for each death.
+
+    A member's or a source's probabilities may be worked out only when they are looked up.
+    """
 
     probabilities: Floats
-    members: dict[str, Floats] = field(default_factory=dict)  # each learner's, calibrated
+    members: Mapping[str, Floats] = field(default_factory=dict)  # each learner's, calibrated
     voters: dict[str, Flags] = field(default_factory=dict)  # whether that learner took part
     # From each source alone, where the sub-model can tell them apart.
-    by_source: dict[Source, Floats] = field(default_factory=dict)
+    by_source: Mapping[Source, Floats] = field(default_factory=dict)
     reasons: dict[int, list[str]] = field(default_factory=dict)  # by row: the rules that decided
 
 

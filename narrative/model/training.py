@@ -114,9 +114,10 @@ class Trainer:
                 data, written=(encoder.encode(written), _labels(written, data.task.causes))
             )
 
-        submodel = StackedSubModel(causes, np.bincount(data.labels), encoder, Ensemble({}))
-        submodel.reference = fit_reference(data.task, data.inputs, data.labels, records.sites)
-        submodel.evidence = fit_evidence(causes, encoder, *data.augmented(np.arange(len(records))))
+        reference = fit_reference(data.task, data.inputs, data.labels, records.sites)
+        evidence = fit_evidence(causes, encoder, *data.augmented(np.arange(len(records))))
+        counts = np.bincount(data.labels)
+        submodel = StackedSubModel(causes, counts, encoder, Ensemble({}), reference, evidence)
         if encoder.vocabulary and self.settings.strays and self.settings.text.language == "en":
             data = replace(data, strayed=self._with_strays(records, encoder, data.inputs))
         if encoder.answers:

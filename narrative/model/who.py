@@ -21,10 +21,12 @@ from narrative.model.restrictions import Restrictions, known_evidence
 from narrative.model.stacked import StackedSubModel
 from narrative.model.submodel import Breakdown, Rescorer, Source, SubModel
 from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, nested, normalise, within
+from narrative.runtime.on_demand import OnDemand
 from narrative.text.vocabulary import Vocabulary
 
 MAIN_SHARE = 0.75  # a pool's deaths check the WHO cause that is expected to be this much of it
 _LEAST_MIX = 0.3  # of an even share: another prior must not blow up a cause that is guessed rare
+_KNOWLEDGE = "knowledge"  # its name among the members
 _HEARD = 0.1  # the knowledge is listed among the voters when it has this much of the vote
 
 
@@ -55,7 +57,7 @@ class WhoSubModel(SubModel):
 
     @property
     def titles(self) -> dict[str, str]:
-        return self.trained.titles | {"knowledge": "Clinical knowledge (model-written)"}
+        return self.trained.titles | {_KNOWLEDGE: "Clinical knowledge (model-written)"}
 
     @cached_property
     def knowledge_only(self) -> frozenset[str]:
@@ -66,7 +68,7 @@ class WhoSubModel(SubModel):
         mix = self.knowledge.split_by_shares(self.trained.training_mix)
         return normalise(np.maximum(mix, _LEAST_MIX / len(mix)))
 
-    @property
+    @cached_property
     def restrictions(self) -> Restrictions:
         return Restrictions(self.cause_facts, self.encoder, self.inquiry_evidence)
 
@@ -91,22 +93,23 @@ class WhoSubModel(SubModel):
     def breakdown(self, inputs: Inputs) -> Breakdown:
         trained, evidence = self.trained.breakdown(inputs), self.evidence(inputs)
         steps = self.knowledge.steps(trained.probabilities, evidence)
-        members = {
-            name: self.knowledge.steps(votes, evidence).split
-            for name, votes in trained.members.items()
-        }
-        by_source = {
-            source: self.apply(probabilities, self._evidence_from(source, inputs))
-            for source, probabilities in trained.by_source.items()
-        }
+
+        def member(name: str) -> Floats:
+            if name == _KNOWLEDGE:
+                return steps.opinion
+            return self.knowledge.split(trained.members[name], evidence)
+
+        def alone(source: Source) -> Floats:
+            return self.apply(trained.by_source[source], self._evidence_from(source, inputs))
+
         sentences = {row: list(lines) for row, lines in trained.reasons.items()}
         for row, reason in reasons(self.knowledge, inputs, trained.probabilities, evidence, steps):
             sentences.setdefault(row, []).append(reason.sentence(self.causes, self.trained.causes))
         return Breakdown(
             steps.probabilities,
-            members | {"knowledge": steps.opinion},
-            trained.voters | {"knowledge": steps.vote[:, 0] >= _HEARD},
-            by_source,
+            OnDemand([*trained.members, _KNOWLEDGE], member),
+            trained.voters | {_KNOWLEDGE: steps.vote[:, 0] >= _HEARD},
+            OnDemand(trained.by_source, alone),
             sentences,
         )
 
@@ -191,7 +194,7 @@ def _inquiry_evidence(causes: tuple[Cause, ...], trained: StackedSubModel) -> Ar
     evidence = known_evidence(stand_ins, trained.encoder)
     same = np.equal.outer(_codes_or_names(trained.cause_facts), _codes_or_names(stand_ins))
     for kind, learnt in trained.evidence.items():
-        evidence[kind] |= learnt @ same
+        evidence[kind] |= learnt @ same.astype(np.float32) > 0
     return evidence
 
 

@@ -70,9 +70,10 @@ class Records:
     @classmethod
     def of(cls, size: int, **given: Any) -> "Records":
         """Records from clean values, with every field that is not given left unknown."""
+        empty = pd.DataFrame(index=range(size))
         values: dict[str, Any] = {
             **{name: strings(size) for name in _TEXTS},
-            **{name: pd.DataFrame(index=range(size)) for name in _TABLES if name not in given},
+            **{name: empty.copy(deep=False) for name in _TABLES if name not in given},
             "ids": None if "ids" in given else np.arange(1, size + 1).astype(str),
             "layouts": strings(size),
             "ages": np.full(size, np.nan),

@@ -38,17 +38,25 @@ def _text(value: str) -> pa.Scalar:
 def _csv_cells(column: pd.Series) -> pa.Array:
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
         return pa.array(column).cast(pa.large_string()).fill_null("")
-    texts = pa.array(column.astype("str"), pa.large_string()).fill_null("")
+    # Causes, codes and statuses repeat, so each distinct text is looked at once.
+    positions, distinct = pd.factorize(column.astype("str"), use_na_sentinel=False)
+    texts = pa.array(distinct, pa.large_string()).fill_null("")
     formula = pc.and_not(
         pc.match_substring_regex(texts, f"^{_FORMULA}"),
         pc.match_substring_regex(texts, f"^{_NEGATIVE_NUMBER}$"),
     )
-    texts = pc.if_else(formula, pc.binary_join_element_wise(_text("'"), texts, _text("")), texts)
+    if formula.true_count:
+        texts = pc.if_else(formula, _joined(_text("'"), texts), texts)
     # Spreadsheets may split at any of these, and would then find a formula in mid-cell.
     special = pc.match_substring_regex(texts, r'[",;\t\r\n]|^ ')
-    doubled = pc.replace_substring(texts, '"', '""')
-    quoted = pc.binary_join_element_wise(_text('"'), doubled, _text('"'), _text(""))
-    return pc.if_else(special, quoted, texts)
+    if special.true_count:
+        doubled = pc.replace_substring(texts, '"', '""')
+        texts = pc.if_else(special, _joined(_text('"'), doubled, _text('"')), texts)
+    return texts.take(positions)
+
+
+def _joined(*parts: pa.Array | pa.Scalar) -> pa.Array:
+    return pc.binary_join_element_wise(*parts, _text(""))
 
 
 def csv_text(frame: pd.DataFrame, header: bool = True, separator: str = ",") -> str:
@@ -58,7 +66,7 @@ def csv_text(frame: pd.DataFrame, header: bool = True, separator: str = ",") -> 
     if frame.size:
         columns = [_csv_cells(column) for _, column in frame.items()]
         lines += pc.binary_join_element_wise(*columns, _text(separator)).to_pylist()
-    return "".join((line or '""') + "\n" for line in lines)
+    return "\n".join([*(line or '""' for line in lines), ""])
 
 
 def _write_text(chunks: Iterator[pd.DataFrame], path: Path) -> None:

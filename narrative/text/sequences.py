@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from narrative.runtime.arrays import Flags, Ints
+from narrative.runtime.arrays import Flags, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Sequences:
     def lengths(self) -> Ints:
         return np.diff(self.starts)
 
-    @property
+    @cached_property
     def owners(self) -> Ints:
         """The narrative that each token belongs to."""
         return np.repeat(np.arange(len(self)), self.lengths)
@@ -58,18 +59,55 @@ class Sequences:
         """How many flagged tokens each narrative has."""
         return np.diff(np.flatnonzero(tokens).searchsorted(self.starts))
 
+    @cached_property
+    def bag(self) -> "Bag":
+        """Most learners ask for it, so it is kept."""
+        return Bag.of(self.owners, self.ids, len(self))
+
     def counts(self, size: int) -> Any:
         """A sparse matrix of narratives by IDs."""
-        from scipy import sparse
-
-        ones = np.ones(len(self.ids), dtype=np.float32)
-        return sparse.csr_array((ones, (self.owners, self.ids)), shape=(len(self), size))
+        return self.bag.matrix(self.bag.repeats.copy(), size)
 
     def padded(self, width: int) -> Ints:
         """A matrix of IDs, zero after each narrative's end. No narrative may exceed `width`."""
         matrix = np.zeros((len(self), width), dtype=np.int64)
         matrix[np.arange(width) < self.lengths[:, None]] = self.ids
         return matrix
+
+
+class Bag(NamedTuple):
+    """Each narrative's distinct IDs in rising order, and how often it has each."""
+
+    distinct: Sequences
+    repeats: Floats
+
+    @classmethod
+    def of(cls, owners: Ints, ids: Ints, narratives: int) -> "Bag":
+        """From each ID with the number of its narrative, in any order."""
+        size = int(ids.max(initial=0)) + 1
+        keys, repeats = np.unique(owners * size + ids, return_counts=True)
+        starts = keys.searchsorted(np.arange(narratives + 1) * size)
+        return cls(Sequences(keys % size, starts), repeats.astype(np.float32))
+
+    def matrix(self, values: Floats, size: int) -> Any:
+        """A sparse matrix of narratives by IDs, from a value for each of the distinct IDs."""
+        from scipy import sparse
+
+        ids, starts = self.distinct.ids, self.distinct.starts
+        return sparse.csr_array((values, ids, starts), shape=(len(self.distinct), size))
+
+    def sums(self, values: Floats, table: np.ndarray) -> Floats:
+        """`matrix(values) @ table`. Only the rows that are used are converted to floats."""
+        ids, starts = self.distinct.ids, self.distinct.starts
+        used = np.bincount(ids, minlength=len(table)) > 0
+        renumbered = Bag(Sequences(np.cumsum(used)[ids] - 1, starts), self.repeats)
+        return renumbered.matrix(values, int(used.sum())) @ table[used].astype(np.float32)
+
+    def unit_rows(self, values: Floats, size: int) -> Any:
+        """`matrix`, with each row scaled to unit length unless it is all zeros."""
+        owners = self.distinct.owners
+        lengths = np.sqrt(np.bincount(owners, values**2)).astype(np.float32)
+        return self.matrix(values / np.where(lengths > 0, lengths, 1)[owners], size)
 
 
 def length_batches(lengths: Ints, budget: int) -> Iterator[Ints]:

@@ -96,7 +96,7 @@ class Translator:
         doubtful = np.bincount(narratives, minlength=len(stream)) >= DOUBTFUL_SHARE * stream.lengths
         strange = self._symbols.english[ids] < IN_DICTIONARY
         rare, ids, narratives = rare[strange], ids[strange], narratives[strange]
-        for book in self._books:
+        for book in self._books if len(ids) else ():  # they take a while to prepare
             known = np.flatnonzero(book.keys(ids) != NO_KEY)
             doubtful[narratives[known[book.are_loans(ids[known])]]] = True
             doubtful[narratives[known[1:][np.diff(rare[known]) == 1]]] = True  # two in a row

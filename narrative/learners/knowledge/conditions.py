@@ -18,6 +18,8 @@ import numpy as np
 from narrative.features.inputs import Inputs
 from narrative.runtime.arrays import Flags, Ints
 
+_OF_PERSON = ("under", "over", "sex")
+
 
 class Term(NamedTuple):
     kind: str  # "finding", "word", "under", "over" or "sex"
@@ -72,8 +74,14 @@ class Conditions:
         self._clause_starts = _starts(clauses)
         self._condition_starts = _starts(self.parsed)
         self._findings = self._locate("finding", findings)
-        self._words = self._locate("word", words)
-        self._word_count = len(words)
+        self._word_rows, ids = self._locate("word", words)
+        # Each word that a term names gets a slot, and all other words share the last.
+        named, self._word_slots = np.unique(ids, return_inverse=True)
+        self._slot_of_word = np.full(len(words), len(named))
+        self._slot_of_word[named], self._slots = np.arange(len(named)), len(named) + 1
+        self._of_person = [
+            (row, term) for row, term in enumerate(self.terms) if term.kind in _OF_PERSON
+        ]
         self._denials = np.array([term.qualifier == "no" for term in self.terms])
         self._absences = np.array([term.qualifier == "without" for term in self.terms])
 
@@ -94,15 +102,15 @@ class Conditions:
         rows, columns = self._findings
         wanted = np.where(self._denials[rows], np.float32(0), np.float32(1))
         met[rows] = inputs.findings.T[columns] == wanted[:, None]
-        rows, ids = self._words
-        if len(inputs.tokens.ids):
-            met[rows] = inputs.tokens.counts(self._word_count)[:, ids].toarray().T > 0
-        for row, term in enumerate(self.terms):
+        present = np.zeros((self._slots, len(inputs)), dtype=bool)
+        present[self._slot_of_word[inputs.tokens.ids], inputs.tokens.owners] = True
+        met[self._word_rows] = present[self._word_slots]
+        for row, term in self._of_person:
             if term.kind == "under":
                 met[row] = inputs.ages < float(term.subject)
             elif term.kind == "over":
                 met[row] = inputs.ages >= float(term.subject)
-            elif term.kind == "sex":
+            else:
                 met[row] = inputs.female if term.subject == "female" else inputs.male
         return met ^ self._absences[:, None]
 

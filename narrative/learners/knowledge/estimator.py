@@ -94,6 +94,15 @@ class Knowledge:
         return rules
 
     @cached_property
+    def signs_by_cause(self) -> list[list[Rule]]:
+        """Each cause's rules, without those for the findings that it cannot explain."""
+        signs: list[list[Rule]] = [[] for _ in self.profiles]
+        for rule in self.rules:
+            if rule.kind != "unexplained":
+                signs[rule.column].append(rule)
+        return signs
+
+    @cached_property
     def condition_rows(self) -> dict[str, int]:
         """Many rules share a condition, which is tested once."""
         distinct = dict.fromkeys(rule.condition for rule in self.rules)
@@ -130,7 +139,9 @@ class Knowledge:
 
     def evidence(self, inputs: Inputs, possible: Flags) -> Floats:
         """Deaths by (s, u, x) by WHO causes. An impossible cause's s is minus infinity."""
-        points = self.conditions.met(inputs).astype(np.float32) @ self._points
+        met = self.conditions.met(inputs)
+        in_play = np.flatnonzero(met.any(axis=0))  # without answers, few are
+        points = met[:, in_play].astype(np.float32) @ self._points[in_play]
         evidence = points.reshape(len(inputs), 3, len(self.profiles))
         by_narrative = self.narrative_points(inputs, possible)
         evidence[:, 0] = np.where(possible, evidence[:, 0] + by_narrative, -np.inf)
@@ -138,18 +149,21 @@ class Knowledge:
         evidence[both, 2] += self.weights.two_sources
         return evidence
 
-    def steps(self, trained: Floats, evidence: Floats) -> Steps:
-        """`trained` is deaths by trained causes, and `evidence` is what that method gave."""
-        weights = self.weights
-        signs, untaught, unexplained = evidence.astype(float).transpose(1, 0, 2)
-        possible = np.isfinite(signs)
-
-        likelihood = np.exp(weights.split * signs)
+    def split(self, trained: Floats, evidence: Floats) -> Floats:
+        """Step 1. `trained` is deaths by trained causes, and `evidence` is from that method."""
+        signs = evidence[:, 0].astype(float)
+        likelihood = np.exp(self.weights.split * signs)
         pool_totals = likelihood @ self._members.T
         per_unit = np.divide(
             trained, pool_totals, out=np.zeros_like(pool_totals), where=pool_totals > 0
         )
-        split = normalise((per_unit @ self._members) * likelihood + _TRACE * possible)
+        return normalise((per_unit @ self._members) * likelihood + _TRACE * np.isfinite(signs))
+
+    def steps(self, trained: Floats, evidence: Floats) -> Steps:
+        """All three steps, from the same arguments."""
+        weights, split = self.weights, self.split(trained, evidence)
+        signs, untaught, unexplained = evidence.transpose(1, 0, 2).astype(float, order="C")
+        possible = np.isfinite(signs)
 
         odds = np.exp(untaught)
         moved = normalise((split * odds + weights.floor * np.maximum(odds - 1, 0)) * possible)

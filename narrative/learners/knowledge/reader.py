@@ -26,10 +26,10 @@ def log_odds_gain(reader: Arrays, tokens: Sequences, possible: Flags) -> Floats:
     if not len(tokens.ids):
         return np.zeros(possible.shape)
     features = _features(tokens, reader["rarity"])
-    logits = features @ reader["weights"].astype(np.float32) + reader["bias"]
+    logits = features @ reader["weights"] + reader["bias"]
     found = softmax(np.where(possible, logits, -np.inf))
     even = 1 / possible.sum(axis=1, keepdims=True)
-    has_words = features.sum(axis=1) > 0
+    has_words = tokens.count(reader["rarity"][tokens.ids] != 0) > 0
     return np.maximum(_log_odds(found) - _log_odds(even), 0) * has_words[:, None]
 
 
@@ -47,9 +47,7 @@ def _log_odds(probabilities: Floats) -> Floats:
 
 
 def _features(tokens: Sequences, rarity: Floats) -> Any:
-    weighted = tokens.counts(len(rarity)).sign() * rarity
-    lengths = np.sqrt((weighted**2).sum(axis=1))
-    return (weighted / np.maximum(lengths, _SURE)[:, None]).tocsr()
+    return tokens.bag.unit_rows(rarity[tokens.bag.distinct.ids], len(rarity))
 
 
 def fit_reader(
@@ -94,9 +92,9 @@ def read_reader(path: Path, codes: Sequence[str], words: Sequence[str]) -> Array
     row_of = {word: row for row, word in enumerate(names["words"])}
     rows = np.array([row_of.get(word, -1) for word in words], dtype=np.int64)
     columns = [names["codes"].index(code) for code in codes]
-    learnt = rows >= 0
+    learnt, weights = rows >= 0, stored["weights"][:, columns].astype(np.float32)
     return {
         "rarity": stored["rarity"][rows] * learnt,
-        "weights": np.ascontiguousarray(stored["weights"][:, columns][rows] * learnt[:, None]),
+        "weights": np.ascontiguousarray(weights[rows] * learnt[:, None]),
         "bias": stored["bias"][columns],
     }

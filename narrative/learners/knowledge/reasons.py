@@ -1,13 +1,14 @@
 """Why the knowledge gave a death its first cause, as data and in words."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from narrative.features.findings import wording
 from narrative.features.inputs import Inputs
-from narrative.learners.knowledge.conditions import parse
+from narrative.learners.knowledge.conditions import Term, parse
 from narrative.learners.knowledge.estimator import Knowledge, Rule, Steps
 from narrative.learners.knowledge.reader import telling_words
 from narrative.runtime.arrays import Flags, Floats
@@ -41,8 +42,7 @@ def reasons(
     knowledge: Knowledge, inputs: Inputs, trained: Floats, evidence: Floats, steps: Steps
 ) -> Iterator[tuple[int, Reason]]:
     """The row and the reason of each death whose first cause the knowledge chose."""
-    said = knowledge.narrative_points(inputs, np.isfinite(evidence[:, 0]))
-    finder = _EvidenceFinder(knowledge, inputs, said >= _NOTABLE_POINTS)
+    finder = _EvidenceFinder(knowledge, inputs, np.isfinite(evidence[:, 0]))
     for row, cause in enumerate(steps.probabilities.argmax(axis=1).tolist()):
         first = int(trained[row].argmax())
         pools = [number for number, pool in enumerate(knowledge.pools) if cause in pool]
@@ -63,22 +63,31 @@ def reasons(
 
 
 class _EvidenceFinder:
-    def __init__(self, knowledge: Knowledge, inputs: Inputs, narrative_speaks: Flags) -> None:
-        self.knowledge, self.tokens = knowledge, inputs.tokens
-        self.narrative_speaks = narrative_speaks  # deaths by causes
-        conditions = knowledge.conditions
-        self.terms_met = dict(zip(conditions.terms, conditions.terms_met(inputs), strict=True))
-        self.met = conditions.met(inputs)
-        self.rules_of: dict[int, list[Rule]] = {}
-        for rule in knowledge.rules:
-            if rule.kind != "unexplained":
-                self.rules_of.setdefault(rule.column, []).append(rule)
+    """It tests the conditions only once a death needs a reason."""
+
+    def __init__(self, knowledge: Knowledge, inputs: Inputs, possible: Flags) -> None:
+        self.knowledge, self.inputs, self.possible = knowledge, inputs, possible
+        self.rules_of = knowledge.signs_by_cause
+
+    @cached_property
+    def narrative_speaks(self) -> Flags:
+        """Deaths by causes."""
+        return self.knowledge.narrative_points(self.inputs, self.possible) >= _NOTABLE_POINTS
+
+    @cached_property
+    def terms_met(self) -> dict[Term, Flags]:
+        conditions = self.knowledge.conditions
+        return dict(zip(conditions.terms, conditions.terms_met(self.inputs), strict=True))
+
+    @cached_property
+    def met(self) -> Flags:
+        return self.knowledge.conditions.met(self.inputs)
 
     def in_favour(self, row: int, cause: int) -> list[str]:
         rules = [rule for rule in self.rules_of[cause] if rule.points > 0]
         findings, words = self._behind(rules, row)
         if self.narrative_speaks[row, cause]:
-            ids = self.tokens.take(np.array([row])).ids
+            ids = self.inputs.tokens.take(np.array([row])).ids
             words += [
                 self.knowledge.words[number]
                 for number in telling_words(self.knowledge.reader, ids, cause)

@@ -6,7 +6,7 @@ import numpy as np
 
 from narrative.features.inputs import PROFILE_SIZE
 from narrative.learners.networks.base import NetworkLearner, Shape
-from narrative.learners.networks.lookup import Twin, ids_by_position
+from narrative.learners.networks.lookup import Twin
 from narrative.runtime.arrays import Floats
 from narrative.text.sequences import Sequences
 
@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
 class DenseTwin(Twin):
     def pool(self, tokens: Sequences) -> Floats:
-        sums = np.zeros((len(tokens), self.vectors.shape[1]), dtype=np.float32)
-        for now in ids_by_position(tokens):
-            sums[: len(now)] += self.vectors.take(now, axis=0)
+        sums = tokens.counts(len(self.vectors)) @ self.vectors
         return sums / np.sqrt(tokens.lengths.clip(1), dtype=np.float32)[:, None]
 
     def classify(self, pooled: Floats, profile: Floats) -> Floats:

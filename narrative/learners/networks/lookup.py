@@ -12,14 +12,15 @@ import numpy as np
 from narrative.runtime.arrays import Arrays, Floats, Ints, batches
 from narrative.text.sequences import Sequences
 
-_DEATHS_AT_ONCE = 256
+_DEATHS_AT_ONCE = 512
 
 
 def ids_by_position(tokens: Sequences) -> Iterator[Ints]:
     """The IDs at each position of the narratives that reach it. The longest come first."""
     lengths = tokens.lengths
-    for place, count in enumerate(np.searchsorted(-lengths, -np.arange(lengths[0]))):
-        yield tokens.ids[tokens.starts[:count] + place]
+    counts = np.searchsorted(-lengths, -np.arange(lengths[0])).tolist()
+    for ids, count in zip(tokens.padded(lengths[0]).T, counts, strict=True):
+        yield ids[:count]
 
 
 class Twin(ABC):

@@ -16,33 +16,40 @@ GAIN = 3.0  # its outputs lie within one, and the head would learn from them too
 
 
 class LstmTwin(Twin):
-    """One tanh serves all four gates, since sigmoid(x) is (1 + tanh(x / 2)) / 2.
+    """One exponential serves all four gates, and takes half the time of a tanh:
 
-    The halvings are folded into the tables, which leaves the hidden state doubled.
+        sigmoid(x) = 1 / (1 + exp(-x))        tanh(x) = 2 / (1 + exp(-2x)) - 1
+
+    The factors -1 and -2 are folded into the tables, and the cell is kept multiplied by -2.
     """
 
     def __init__(self, weights: Arrays) -> None:
         super().__init__(weights)
         width = weights["lstm.weight_hh_l0"].shape[1]
-        halves = np.repeat(np.array([0.5, 0.5, 1, 0.5], dtype=np.float32), width)
-        bias = weights["lstm.bias_ih_l0"] + weights["lstm.bias_hh_l0"]
-        of_word = (self.vectors @ weights["lstm.weight_ih_l0"].T + bias) * halves
-        of_state = weights["lstm.weight_hh_l0"].T / 2 * halves
-        self.of_word, self.of_state = (np.stack(np.hsplit(t, 4)) for t in (of_word, of_state))
+        factors = np.array([-1, -1, -2, -1], dtype=np.float32)[:, None, None]
 
+        def by_gate(name: str) -> Floats:
+            matrices = weights[f"lstm.{name}_l0"].reshape(4, width, -1).transpose(0, 2, 1)
+            return np.ascontiguousarray(factors * matrices)
+
+        self.of_word = self.vectors @ by_gate("weight_ih")
+        self.of_word += by_gate("bias_ih") + by_gate("bias_hh")
+        self.of_state = by_gate("weight_hh")
+
+    @np.errstate(over="ignore")  # dividing by infinity gives the right limit
     def pool(self, tokens: Sequences) -> Floats:
         hidden, cell, best = np.zeros((3, len(tokens), self.of_state.shape[1]), dtype=np.float32)
         for now in ids_by_position(tokens):
             gates, cell = hidden[: len(now)] @ self.of_state, cell[: len(now)]
             gates += self.of_word.take(now, axis=1)
-            admit, keep, news, show = np.tanh(gates, out=gates)
-            gates[:2] += 1
-            cell *= keep
-            cell += admit * news
-            cell /= 2
-            hidden = np.tanh(cell) * (show + 1)
+            np.exp(gates, out=gates)
+            gates += 1
+            admit, keep, news, show = gates  # each is the denominator in its formula
+            cell /= keep
+            cell += (2 - 4 / news) / admit
+            hidden = (2 / (1 + np.exp(cell)) - 1) / show
             np.maximum(best[: len(now)], hidden, out=best[: len(now)])
-        return self.weights["gain"] / 2 * best
+        return self.weights["gain"] * best
 
 
 class Lstm(NetworkLearner):
