@@ -1,6 +1,21 @@
 """The language of the findings' maps: Python expressions over yes, no and unknown.
 
-A rule is parsed and walked, never executed. docs/findings.md describes what it may hold.
+A map's row gives a name, its modules (a, c and n for adult, child and neonate) and a rule. The name
+is a finding, a measure such as cough_days that the vocabulary cuts into findings, or a step for
+other rules. A rule is parsed and walked, never executed. It may hold:
+
+    Id10153                       a yes/no column or another rule; within its own rule, the column
+    Id10154 >= 21, a2_76 * 24     a number compared or scaled
+    Id10150 == "severe"           whether that code was chosen; `in ("face", "trunk")` for several
+    and, or, not, True, False     unknown unless the known parts settle it
+    any(a, b)                     yes if one is yes, else no if one is no
+    first(a, b)                   the first that is known
+    when(a, b)                    b where a is yes, else unknown
+    yes_if(a), no_if(a)           yes, or no, where a is yes, else unknown
+    known(a)                      whether a is known
+    positive(x)                   the number if it is above 0, else unknown
+    female, age_days, age_years   the deceased's sex and age
+
 Truths are int8 with no < unknown < yes, so that Kleene's `and` is a minimum, `or` a maximum and
 `not` a change of sign.
 """

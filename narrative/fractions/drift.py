@@ -6,7 +6,8 @@ means m, within sampling noise. Drift is what the best mixture leaves unexplaine
     drift = min over mixes π of  Σ_j (x_j - Σ_c π_c m_cj)² / var_j  ÷  degrees of freedom
 
 Noise alone gives about one. It is measured on the answers and on the wording, and the larger
-counts.
+counts. Deaths are from a new site if their drift is over min(NOISE_CEILING, deaths ÷
+DEATHS_PER_UNIT), so a few dozen always are.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,10 @@
-"""What each WHO cause looks like. The files in data/ hold this, and a saved model holds a copy."""
+"""What each WHO cause looks like. The files in data/ hold this, and a saved model holds a copy.
+
+Each WHO code has a table with the fields of `Profile`. Its `share` may be given by module, and a
+file's `[all.untaught]` applies to every cause in it. A textbook case has ten points of signs or
+more. `conditions.py` has the language of the conditions. After the corpus or the reading of
+narratives changes, refit the knowledge's reader with `python -m pipelines.build_reader`.
+"""
 
 import tomllib
 from dataclasses import dataclass, field
