@@ -35,7 +35,7 @@ def counterparts(
     Stomach cancer and colorectal cancer share a WHO code, so where the target has the very same
     cause, by name or ICD-10 code, its neighbours under that code are left out.
     """
-    same = [other for other in target if _is_same(cause, other)]
+    same = [other for other in target if is_same(cause, other)]
     found = dict.fromkeys(same)
     held_by_same = {code for other in same for code in who_codes_held(other, target, module)}
     for code in who_codes_held(cause, source, module):
@@ -86,7 +86,8 @@ def _class_name(members: set[tuple[int, str]]) -> str:
     return " / ".join(sorted(name for number, name in members if number == first_list))
 
 
-def _is_same(cause: Cause, other: Cause) -> bool:
+def is_same(cause: Cause, other: Cause) -> bool:
+    """Whether they are one cause, by name or by their codes."""
     if cause.name.casefold() == other.name.casefold():
         return True
     return bool(cause.icd10) and (cause.icd10, cause.who_codes) == (other.icd10, other.who_codes)

@@ -70,6 +70,22 @@ def cause_holding(name: str, causes: Sequence[Cause]) -> str | None:
     return holders[0].name if len(holders) == 1 else None
 
 
+def is_detail(cause: Cause) -> bool:
+    """Whether it is known to be just one kind of a WHO cause, as cholera is of diarrhoea."""
+    return (cause.who_code, cause.icd10) in _details()
+
+
+@cache
+def _details() -> set[tuple[str, str]]:
+    details = [cause for cause in read_causes("common") if len(cause.who_codes) == 1]
+    for module in ("adult", "child"):
+        listed = cause_list("phmrc").of_module(module).causes
+        details += [cause for cause in listed if len(covering(cause.who_code, listed)) > 1]
+    # Dysentery has the code of PHMRC's one cause for all diarrhoea.
+    whole = {(cause.who_code, cause.icd10) for cause in cause_list("phmrc") if cause not in details}
+    return {(cause.who_code, cause.icd10) for cause in details} - whole
+
+
 def _grouped_as(known: CauseList, cause: Cause) -> Cause:
     """The cause in the group that the known list has for it, or in none if it spans several."""
     counterparts = [match for code in cause.who_codes for match in covering(code, known.causes)]

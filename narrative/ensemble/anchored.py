@@ -14,6 +14,7 @@ from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, softmax
 
 FLOOR = 1e-6  # added to the anchor
 LOCAL_FLOOR = 1e-2  # and to the local votes, which rest on few deaths
+BARRED = 1e-15  # only a rule makes the anchor give a cause so little
 WEIGHT_PENALTY = 100.0
 BIAS_PENALTY = 15.0
 
@@ -28,9 +29,16 @@ def _probabilities(evidence: Floats, weights: Floats, bias: Floats, possible: Fl
 
 
 def fit_anchored(votes: Sequence[Floats], labels: Ints, possible: Flags, anchor: int) -> Arrays:
-    """`votes[anchor]` is the earlier model's."""
+    """`votes[anchor]` is the earlier model's.
+
+    A death whose label a rule barred, such as a stillbirth that the answers say was born alive,
+    is left out. No weight could get it right, and it would lower the trust in every other verdict.
+    """
     from scipy.optimize import Bounds, minimize
 
+    reachable = votes[anchor][np.arange(len(labels)), labels] > BARRED
+    votes = [vote[reachable] for vote in votes]
+    labels, possible = labels[reachable], possible[reachable]
     learners, causes = len(votes), possible.shape[1]
     truth, is_anchor = np.eye(causes)[labels], np.arange(learners) == anchor
     floors = np.where(is_anchor, FLOOR, LOCAL_FLOOR)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from narrative.learners.registry import is_published, learner_class
 from narrative.learners.settings import Settings
-from narrative.model.adaptation import extend_vectors, with_vocabulary
+from narrative.model.adaptation import extend_vectors, local_names, with_names, with_vocabulary
 from narrative.model.corpus import written_deaths
 from narrative.model.model import Model
 from narrative.model.routing import INFANTS, infants_by_module
@@ -56,7 +56,19 @@ def fit_model(
         model.infant_router, _ = plain.fit_stacked({INFANTS: infants}, {})[INFANTS]
     for module, (submodel, history) in trained.items():
         model.submodels[module], model.history[module] = submodel, history
+    if source:
+        _use_local_names(model, source, modules)
     return model
+
+
+def _use_local_names(model: Model, source: Model, modules: dict[str, Records]) -> None:
+    """What one module's deaths call a cause, every module calls it."""
+    names: dict[str, str] = {}
+    for module, records in modules.items():
+        names |= local_names(source.submodels[module].cause_facts, causes_of(records), module)
+    for module, submodel in model.submodels.items():
+        local = set(modules[module].causes) if module in modules else set()
+        model.submodels[module] = with_names(submodel, names, local)
 
 
 def _fit_text(

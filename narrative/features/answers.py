@@ -8,6 +8,7 @@ import numpy as np
 
 from narrative.features.findings import findings_of, sources
 from narrative.features.items import ItemRules, warn_once
+from narrative.records.forms.questionnaire import WHO_VERSIONS, in_several_units
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats
 from narrative.runtime.errors import InputError
@@ -41,6 +42,20 @@ class AnswerEncoder:
         rules = replace(rules, sexes=[], age_bands={})
         return cls(rules, tuple(varied), tuple(sorted(set(map(form_of, layouts)))))
 
+    @classmethod
+    def fit_published(cls, records: Records, findings: bool) -> "AnswerEncoder":
+        """For a published method, which reads sex and age as items like any other.
+
+        It takes a table's own columns, as its authors did. But WHO's versions give one column
+        several meanings, so their exports are read as findings.
+        """
+        rules = ItemRules.fit(records)
+        from_who = set(records.known_layouts()) <= set(WHO_VERSIONS)
+        varied = cls.fit(records, True, False).findings if findings and from_who else ()
+        if not varied:
+            return cls(rules)
+        return cls(ItemRules([], sexes=rules.sexes, age_bands=rules.age_bands), varied)
+
     @property
     def items(self) -> tuple[str, ...]:
         return (*self.findings, *self.rules.names)
@@ -62,6 +77,9 @@ class AnswerEncoder:
             rows = np.isin(layouts, trained)
             deaths = records if rows.all() else records.take(rows)
             items[rows], quantities[rows] = self.rules.items(deaths), self.rules.quantities(deaths)
+        elif self.rules.names and not self.rules.columns:  # see `fit_published`
+            answered = ~np.isnan(findings).all(axis=1)
+            items[answered] = self.rules.sex_and_age(records)[answered]
         items = np.hstack([findings, items])
         if np.isnan(items).all() and _has_unknown_form(records):
             _report_unread_answers(required)
@@ -77,13 +95,14 @@ class AnswerEncoder:
 
 
 def _without_mapped_columns(records: Records, layouts: Iterable[str]) -> Records:
-    """Numbers stay, since they say more than the findings that are cut from them."""
+    """Numbers say more than the findings cut from them, so they stay if their unit is fixed."""
     mapped = {
         name for layout in layouts for columns in sources(layout).values() for name in columns
     }
     return replace(
         records,
         answers=records.answers.drop(columns=mapped, errors="ignore"),
+        quantities=records.quantities.drop(columns=in_several_units(), errors="ignore"),
         choices=records.choices.drop(columns=mapped, errors="ignore"),
     )
 

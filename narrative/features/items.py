@@ -154,10 +154,14 @@ class ItemRules:
         for column, levels in zip(choices.T, self.levels.values(), strict=True):
             parts.append(_has_levels(column, levels))
         unanswered = np.isnan(np.hstack(parts)).all(axis=1)
-        parts += [_has_levels(records.sexes, self.sexes), _in_bands(records.ages, self.age_bands)]
-        items = np.hstack(parts, dtype=np.float32)
+        items = np.hstack([*parts, self.sex_and_age(records)], dtype=np.float32)
         items[unanswered] = np.nan
         return items
+
+    def sex_and_age(self, records: Records) -> Floats:
+        """The last of the items."""
+        sexes = _has_levels(records.sexes, self.sexes)
+        return np.hstack([sexes, _in_bands(records.ages, self.age_bands)])
 
     def quantities(self, records: Records) -> Floats:
         """Each number as its rank among the training values, from 0 to 1, or NaN."""

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from narrative.features.inputs import Inputs
 from narrative.learners.contracts import DeathScorer, Scores
 from narrative.learners.settings import Settings
-from narrative.runtime.arrays import Arrays, Flags, Floats, Ints
+from narrative.runtime.arrays import Arrays, Floats, Ints
 from narrative.runtime.parallel import Compute
 
 
@@ -23,7 +23,7 @@ class Task:
     items: tuple[str, ...] = ()  # the names of the columns of `Inputs.items`
     words: tuple[str, ...] = ()  # the word of each token ID
     # The rest is given only while training.
-    counterparts: Flags | None = None  # the columns of `Inputs.inherited` by `causes`
+    counterparts: Floats | None = None  # the columns of `Inputs.inherited` by `causes`, in deaths
     written: int = 0  # how many rows, at the end, are model-written
     vectors: Floats | None = None  # a starting vector for each word
     embedded: Mapping[str, Floats] = field(default_factory=dict)  # see `Transformer.prepare`

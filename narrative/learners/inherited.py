@@ -6,8 +6,7 @@ from narrative.features.inputs import Inputs
 from narrative.learners.base import Classifier
 from narrative.runtime.arrays import Floats, Ints, normalise
 
-KNOWN_DEATHS = 20  # a known counterpart counts as this many local deaths,
-UNSEEN_DEATHS = 2  # or as this many if no local death has it
+UNKNOWN_DEATHS = 0.1  # of each earlier cause, believed in advance to have any local cause
 ROUNDS = 20
 
 
@@ -25,9 +24,8 @@ class Inherited(Classifier):
         counterparts = self.task.counterparts
         assert counterparts is not None
         truth = np.eye(len(self.task.causes))[labels]
-        seen, unknown = truth.any(axis=0), ~counterparts.any(axis=0)
-        prior = np.where(seen, KNOWN_DEATHS, UNSEEN_DEATHS) * normalise(counterparts.astype(float))
-        prior += 0.1 * unknown * truth.mean(axis=0)
+        unknown = ~counterparts.any(axis=0)
+        prior = counterparts + UNKNOWN_DEATHS * unknown * truth.mean(axis=0)
         table = normalise(prior)
         for _ in range(ROUNDS):
             origins = normalise(inputs.inherited * table.T[labels])

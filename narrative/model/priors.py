@@ -5,12 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from narrative.learners.contracts import UNDETERMINED
 from narrative.records.reader import read_table
 from narrative.records.values import number
 from narrative.runtime.arrays import Floats, normalise
 from narrative.runtime.errors import InputError, listing, suggestion
 
 Prior = str | Path | Mapping[str, float]  # "training", "uniform", a table's path, or its contents
+_LEAST_MIX = 0.3  # of an even share
 
 
 def resolve_prior(prior: Prior, causes: Sequence[str]) -> Prior:
@@ -21,6 +23,8 @@ def resolve_prior(prior: Prior, causes: Sequence[str]) -> Prior:
     names = {cause.casefold(): cause for cause in causes}
     weights = {}
     for cause, weight in given.items():
+        if cause == UNDETERMINED:  # a row of csmf.csv, but no cause
+            continue
         if (name := names.get(str(cause).strip().casefold())) is None:
             raise InputError(f"The model has no cause '{cause}'. {suggestion(str(cause), causes)}")
         if not 0 <= weight < np.inf:
@@ -54,3 +58,11 @@ def prior_weights(prior: Prior, causes: Sequence[str]) -> Floats:
     if not any(prior[cause] for cause in causes):
         raise InputError(f"The prior is zero for all of {listing(causes)}. Raise at least one.")
     return normalise(np.array([prior[cause] for cause in causes], dtype=float))
+
+
+def with_least_shares(mix: Floats) -> Floats:
+    """A mix that is partly guessed, fit to be divided by.
+
+    Moving to another prior must not blow up a cause that was only guessed to be rare.
+    """
+    return normalise(np.maximum(mix, _LEAST_MIX / len(mix)))

@@ -14,13 +14,13 @@ from narrative.features.answers import AnswerEncoder
 from narrative.features.encoder import Encoder
 from narrative.features.hiding import with_findings_hidden
 from narrative.features.inputs import Inputs
-from narrative.features.items import ItemRules
 from narrative.learners.base import Task
 from narrative.learners.registry import INHERITED, learner_class
 from narrative.learners.settings import Settings
 from narrative.model.adaptation import adapted_answers, adapted_causes
 from narrative.model.corpus import written_deaths
 from narrative.model.model import History
+from narrative.model.priors import with_least_shares
 from narrative.model.published import PublishedSubModel
 from narrative.model.reference import fit_reference
 from narrative.model.restrictions import DECIDING_FINDINGS, Restrictions, fit_evidence
@@ -52,7 +52,8 @@ class Trainer:
     def fit_published(self, modules: dict[str, Records]) -> Trained:
         encoders, data = {}, {}
         for module, records in modules.items():
-            encoder = encoders[module] = Encoder.of(None, AnswerEncoder(ItemRules.fit(records)))
+            answers = AnswerEncoder.fit_published(records, self.settings.answers.findings)
+            encoder = encoders[module] = Encoder.of(None, answers)
             learners = choose_learners(self.method, self.learners, module, records, encoder)
             data[module] = self._data(records, causes_of(records), encoder, learners)
         trained: Trained = {}
@@ -174,6 +175,6 @@ def _stack(submodel: StackedSubModel, data: TrainingData, fitted: dict[str, Fitt
     calibrated = {name: ensemble.verdict([name], votes, possible) for name in votes}
     calibrated["ensemble"] = ensemble.combine(inputs, votes, possible)
     if submodel.earlier:
-        submodel.mix = calibrated["ensemble"].mean(axis=0)
+        submodel.mix = with_least_shares(calibrated["ensemble"].mean(axis=0))
     curves = {name: result.curves for name, result in fitted.items() if result.curves}
     return History(curves, data.labels, calibrated)

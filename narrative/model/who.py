@@ -17,15 +17,15 @@ from narrative.learners.knowledge.estimator import Knowledge
 from narrative.learners.knowledge.reasons import reasons
 from narrative.model.model import Model
 from narrative.model.packing import Description
+from narrative.model.priors import with_least_shares
 from narrative.model.restrictions import Restrictions, known_evidence
 from narrative.model.stacked import StackedSubModel
 from narrative.model.submodel import Breakdown, Rescorer, Source, SubModel
-from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, nested, normalise, within
+from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, nested, within
 from narrative.runtime.on_demand import OnDemand
 from narrative.text.vocabulary import Vocabulary
 
 MAIN_SHARE = 0.75  # a pool's deaths check the WHO cause that is expected to be this much of it
-_LEAST_MIX = 0.3  # of an even share: another prior must not blow up a cause that is guessed rare
 _KNOWLEDGE = "knowledge"  # its name among the members
 _HEARD = 0.1  # the knowledge is listed among the voters when it has this much of the vote
 
@@ -65,8 +65,7 @@ class WhoSubModel(SubModel):
 
     @cached_property
     def training_mix(self) -> Floats:
-        mix = self.knowledge.split_by_shares(self.trained.training_mix)
-        return normalise(np.maximum(mix, _LEAST_MIX / len(mix)))
+        return with_least_shares(self.knowledge.split_by_shares(self.trained.training_mix))
 
     @cached_property
     def restrictions(self) -> Restrictions:

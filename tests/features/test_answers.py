@@ -1,5 +1,7 @@
 """A model that was trained on one form reads another, through findings."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,3 +60,26 @@ def test_an_unknown_answer_is_not_a_no():
     deaths = adults("who2022", Id10153=[0, np.nan], Id10181=[1, 1])
     features = answer_features(encoder.encode(deaths), fit_stand_ins(encoder.encode(PHMRC)))
     assert features[:, answers.items.index("cough")].tolist() == [0, 0.5]
+
+
+@pytest.mark.parametrize("method", ["naive-bayes", "tariff", "interva"])
+def test_a_published_method_trained_on_one_who_form_scores_another(method):
+    # In 2016 the baby's movements are a yes or no, and in 2022 a choice.
+    old = adults("who2016-v151", Id10153=YES_NO, Id10181=YES_NO[::-1], Id10376=YES_NO)
+    old = replace(old, sexes=np.array(["male", "male", "female", "female"] * 10, dtype=object))
+    model = fit_model(old, method, TINY)
+    new = adults("who2022", Id10153=[1, 0, np.nan], Id10181=[0, 1, np.nan])
+    new = replace(new, choices=pd.DataFrame({"Id10376": ["before", "", ""]}), sexes=old.sexes[:3])
+    table = model.predict(new)
+    assert table["cause_1"].tolist()[:2] == CAUSES[:2]
+    assert table["status"][2] == "no_information"
+    encoder = model.submodels["adult"].encoder
+    assert encoder.encode(new).items[0, encoder.items.index("sex=male")] == 1
+
+
+def test_a_number_whose_unit_depends_on_the_version_is_no_item():
+    days = np.arange(40, dtype=np.float32)
+    numbers = pd.DataFrame({"Id10266": days / 30, "Id10266_days": days})
+    deaths = replace(adults("who2016-v151", Id10153=YES_NO), quantities=numbers)
+    answers = AnswerEncoder.fit(deaths, findings=True, other_columns=True)
+    assert answers.rules.columns == ["Id10266_days"]

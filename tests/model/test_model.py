@@ -171,3 +171,9 @@ def test_the_stack_tempers_confidence_that_grows_too_fast():
     combined = apply_stack(fit_stack(votes, labels, True), votes, True)
     sure = votes[0].max(axis=1) > 0.99
     assert combined[sure].max(axis=1).mean() == pytest.approx(0.84, abs=0.02)
+
+
+def test_the_undetermined_row_of_a_table_of_fractions_is_no_part_of_a_prior(model):
+    even = dict.fromkeys(model.causes, 0.2)
+    with_row = model.predict_proba(NEW, even | {"Undetermined": 0.2})
+    assert with_row == pytest.approx(model.predict_proba(NEW, "uniform"))

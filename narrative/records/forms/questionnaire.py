@@ -141,6 +141,17 @@ def who_names() -> dict[str, str]:
     return {name: question.name for form in forms for name, question in form.questions.items()}
 
 
+@cache
+def in_several_units() -> list[str]:
+    """The numbers whose unit depends on WHO's version: months in one, days in another."""
+    units: dict[str, set[str]] = {}
+    for form in map(questionnaire, WHO_VERSIONS):
+        for question in form.questions.values():
+            if question.unit:
+                units.setdefault(question.name, set()).add(question.unit)
+    return [name for name, found in units.items() if len(found) > 1]
+
+
 def closest_version(names: Iterable[str], form: str | None = None) -> Questionnaire:
     """The WHO version that has the most of these columns. Cells play no part.
 
