@@ -27,7 +27,7 @@ LEAST_SHARE = 0.3  # that cause, and they are this share of them,
 LEAST_LIFT = 2  # and this many times the cause's usual share.
 
 
-class Rule(NamedTuple):
+class Restriction(NamedTuple):
     deaths: Flags
     causes: Flags  # barred for those deaths
     reason: str
@@ -65,12 +65,12 @@ class Restrictions:
                 possible[rows[some_left]] = left[some_left]
         return possible
 
-    def rules(self, inputs: Inputs) -> Iterator[Rule]:
+    def rules(self, inputs: Inputs) -> Iterator[Restriction]:
         """Those that bar some cause for some of these deaths, the surest first."""
         every = (*self._by_sex_and_age(inputs), *self._by_answers(inputs), *self._inquiries(inputs))
         return filter(_bars_some, every)
 
-    def answer_rules(self, inputs: Inputs) -> Iterator[Rule]:
+    def answer_rules(self, inputs: Inputs) -> Iterator[Restriction]:
         """The same, of those that rest on an answer."""
         return filter(_bars_some, self._by_answers(inputs))
 
@@ -85,26 +85,26 @@ class Restrictions:
         names = ("sex", "youngest", "oldest", "born", "maternal")
         return {name: np.array([getattr(cause, name) for cause in self.causes]) for name in names}
 
-    def _by_sex_and_age(self, inputs: Inputs) -> Iterator[Rule]:
+    def _by_sex_and_age(self, inputs: Inputs) -> Iterator[Restriction]:
         sexes = self._limits["sex"]
-        yield Rule(inputs.female, sexes == "male", "the deceased was female")
-        yield Rule(inputs.male, sexes == "female", "the deceased was male")
+        yield Restriction(inputs.female, sexes == "male", "the deceased was female")
+        yield Restriction(inputs.male, sexes == "female", "the deceased was male")
         youngest, oldest = (self._limits[name].astype(float) for name in ("youngest", "oldest"))
         for age in np.unique(youngest[~np.isnan(youngest)]):
             too_young = (inputs.ages < age) | (inputs.infants & (age >= 1))
-            yield Rule(too_young, youngest == age, "the deceased was too young")
+            yield Restriction(too_young, youngest == age, "the deceased was too young")
         for age in np.unique(oldest[~np.isnan(oldest)]):
-            yield Rule(inputs.ages > age, oldest == age, "the deceased was too old")
+            yield Restriction(inputs.ages > age, oldest == age, "the deceased was too old")
 
-    def _by_answers(self, inputs: Inputs) -> Iterator[Rule]:
+    def _by_answers(self, inputs: Inputs) -> Iterator[Restriction]:
         born, maternal = self._limits["born"], self._limits["maternal"]
         born_dead = self._finding(inputs, "born_dead")
         if (born == "dead").any():
-            yield Rule(born_dead == 1, born != "dead", "the answers say born dead", True)
-            yield Rule(born_dead == 0, born == "dead", "the answers say born alive", True)
+            yield Restriction(born_dead == 1, born != "dead", "the answers say born dead", True)
+            yield Restriction(born_dead == 0, born == "dead", "the answers say born alive", True)
         recently, earlier = (self._finding(inputs, name) for name in _PREGNANCY)
         not_pregnant = (recently == 0) & (earlier != 1) & ~inputs.male
-        yield Rule(not_pregnant, maternal, "the answers say that she was not pregnant", True)
+        yield Restriction(not_pregnant, maternal, "the answers say that she was not pregnant", True)
 
     @cached_property
     def _guarded(self) -> _Guarded:
@@ -115,7 +115,7 @@ class Restrictions:
         tables = words[:, columns], items[:, columns], findings
         return _Guarded(columns, *(table.astype(np.float32) for table in tables))
 
-    def _inquiries(self, inputs: Inputs) -> Iterator[Rule]:
+    def _inquiries(self, inputs: Inputs) -> Iterator[Restriction]:
         if not self.evidence:
             return
         guarded, bag = self._guarded, inputs.tokens.bag
@@ -127,10 +127,10 @@ class Restrictions:
             shown[inputs.unread & ~inputs.answered] = True
         for column, has_evidence in zip(guarded.columns, shown.T, strict=True):
             barred = np.arange(len(self.causes)) == column
-            yield Rule(~has_evidence, barred, "nothing in the record is evidence of it")
+            yield Restriction(~has_evidence, barred, "nothing in the record is evidence of it")
 
 
-def _bars_some(rule: Rule) -> bool:
+def _bars_some(rule: Restriction) -> bool:
     return bool(rule.deaths.any() and rule.causes.any())
 
 

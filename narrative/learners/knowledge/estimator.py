@@ -50,7 +50,7 @@ class Weights:
     narrative: float = 2.25  # points for each unit of the narrative's log odds
 
 
-class Rule(NamedTuple):
+class KnowledgeRule(NamedTuple):
     kind: str  # "sign", "untaught" or "unexplained"
     column: int  # of the cause
     condition: str
@@ -80,23 +80,23 @@ class Knowledge:
     weights: Weights = field(default_factory=Weights)
 
     @cached_property
-    def rules(self) -> list[Rule]:
+    def rules(self) -> list[KnowledgeRule]:
         rules = []
         for column, profile in enumerate(self.profiles):
-            rules += [Rule("sign", column, *sign) for sign in profile.signs.items()]
-            rules += [Rule("untaught", column, *sign) for sign in profile.untaught.items()]
+            rules += [KnowledgeRule("sign", column, *sign) for sign in profile.signs.items()]
+            rules += [KnowledgeRule("untaught", column, *sign) for sign in profile.untaught.items()]
             explained = _explained_by(profile)
             rules += [
-                Rule("unexplained", column, finding, points)
+                KnowledgeRule("unexplained", column, finding, points)
                 for finding, points in self.symptoms.items()
                 if finding not in explained
             ]
         return rules
 
     @cached_property
-    def signs_by_cause(self) -> list[list[Rule]]:
+    def signs_by_cause(self) -> list[list[KnowledgeRule]]:
         """Each cause's rules, without those for the findings that it cannot explain."""
-        signs: list[list[Rule]] = [[] for _ in self.profiles]
+        signs: list[list[KnowledgeRule]] = [[] for _ in self.profiles]
         for rule in self.rules:
             if rule.kind != "unexplained":
                 signs[rule.column].append(rule)

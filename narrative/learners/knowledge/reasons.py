@@ -9,7 +9,7 @@ import numpy as np
 from narrative.features.findings import wording
 from narrative.features.inputs import Inputs
 from narrative.learners.knowledge.conditions import Term, parse
-from narrative.learners.knowledge.estimator import Knowledge, Rule, Steps
+from narrative.learners.knowledge.estimator import Knowledge, KnowledgeRule, Steps
 from narrative.learners.knowledge.reader import telling_words
 from narrative.runtime.arrays import Flags, Floats
 
@@ -17,7 +17,7 @@ _NOTABLE_POINTS = 2  # a narrative that gives fewer is not worth naming
 _DECIDING_VOTE = 0.5
 
 
-class Reason(NamedTuple):
+class DecidingStep(NamedTuple):
     step: str  # the one that chose the cause: "split", "untaught", "textbook" or "tipped"
     cause: int  # a column among the WHO causes
     trained: int  # the trained model's first cause, or for a split the pool that was divided
@@ -40,7 +40,7 @@ class Reason(NamedTuple):
 
 def reasons(
     knowledge: Knowledge, inputs: Inputs, trained: Floats, evidence: Floats, steps: Steps
-) -> Iterator[tuple[int, Reason]]:
+) -> Iterator[tuple[int, DecidingStep]]:
     """The row and the reason of each death whose first cause the knowledge chose."""
     finder = _EvidenceFinder(knowledge, inputs, np.isfinite(evidence[:, 0]))
     for row, cause in enumerate(steps.probabilities.argmax(axis=1).tolist()):
@@ -59,7 +59,7 @@ def reasons(
         found = finder.in_favour(row, cause)
         if step == "untaught":
             found += finder.against(row, int(steps.split[row].argmax()))
-        yield row, Reason(step, cause, first, float(trained[row, first]), tuple(found))
+        yield row, DecidingStep(step, cause, first, float(trained[row, first]), tuple(found))
 
 
 class _EvidenceFinder:
@@ -101,7 +101,7 @@ class _EvidenceFinder:
         rules = [r for r in self.rules_of[cause] if r.kind == "untaught" and r.points < 0]
         return self._behind(rules, row)[0]
 
-    def _behind(self, rules: list[Rule], row: int) -> tuple[list[str], list[str]]:
+    def _behind(self, rules: list[KnowledgeRule], row: int) -> tuple[list[str], list[str]]:
         """The findings and the narrative's words that met these rules, weightiest first."""
         findings, words = {}, []
         for rule in sorted(rules, key=lambda rule: -abs(rule.points)):
