@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from narrative.cli.data import data_options
-from narrative.cli.options import PATH, model_options, out_option, seed_option
+from narrative.cli.options import PATH, compute_options, model_options, out_option, seed_option
 
 
 @click.command("csmf")
@@ -25,6 +25,7 @@ from narrative.cli.options import PATH, model_options, out_option, seed_option
     help="adaptive, counting, averaging or em [adaptive, or a published method's own].",
 )
 @seed_option
+@compute_options
 def command(
     data: Path,
     reading: dict[str, Any],
@@ -34,11 +35,15 @@ def command(
     groups: str | None,
     estimator: str | None,
     seed: int | None,
+    workers: int | None,
+    cluster: str | None,
     **model: Any,
 ) -> None:
     """Estimate a population's cause fractions, with intervals."""
     from narrative.jobs.csmf import csmf
     from narrative.model.loading import load
+    from narrative.runtime.parallel import Compute
 
-    csmf(load(**model), data, out, by, labelled, groups, seed or 0, estimator, **reading)
+    compute = Compute(workers, cluster)
+    csmf(load(**model), data, out, by, labelled, groups, seed or 0, estimator, compute, **reading)
     click.echo(f"Wrote {out / 'csmf.csv'}. Open {out / 'report.html'} in a browser.")

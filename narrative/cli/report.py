@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from narrative.cli.data import data_options
-from narrative.cli.options import PATH, model_options, out_option, seed_option
+from narrative.cli.options import PATH, compute_options, model_options, out_option, seed_option
 
 
 @click.command("report")
@@ -27,6 +27,7 @@ from narrative.cli.options import PATH, model_options, out_option, seed_option
 @click.option("--labelled", type=PATH, help="A random sample of local deaths with known causes.")
 @click.option("--estimator", metavar="NAME", help="As for csmf.")
 @seed_option
+@compute_options
 def command(
     data: Path,
     reading: dict[str, Any],
@@ -38,15 +39,17 @@ def command(
     labelled: Path | None,
     estimator: str | None,
     seed: int | None,
+    workers: int | None,
+    cluster: str | None,
     **model: Any,
 ) -> None:
     """Make the tables to publish, and check the interviews."""
     from narrative.jobs.report import PAGE, WORKBOOK, report
     from narrative.model.loading import load
+    from narrative.runtime.parallel import Compute
 
     reading["interviewer"] = interviewer
-    made = report(
-        load(**model), data, out, by, ages, title, labelled, estimator, seed or 0, **reading
-    )
+    choices = by, ages, title, labelled, estimator, seed or 0
+    made = report(load(**model), data, out, *choices, compute=Compute(workers, cluster), **reading)
     click.echo("\n".join(made.highlights))
     click.echo(f"Open {out / PAGE} in a browser, or {out / WORKBOOK} in a spreadsheet.")

@@ -112,6 +112,10 @@ class Evidence:
     def __len__(self) -> int:
         return len(self.read)
 
+    def without_submodel(self) -> dict[str, Any]:
+        """The other fields, which are small enough to send from a worker."""
+        return {name: getattr(self, name) for name in ("stray", "sample", *_PER_DEATH)}
+
     def take(self, rows: Ints) -> "Evidence":
         arrays = {name: getattr(self, name)[rows] for name in _PER_DEATH}
         return replace(self, sample=self.sample_of(rows), **arrays)

@@ -9,11 +9,11 @@ Example:
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
-from pandas.util import hash_array
 
 from narrative.fractions.corrected import CorrectedPart
 from narrative.fractions.estimators import DEFAULT, ESTIMATORS, Estimator
@@ -21,16 +21,17 @@ from narrative.fractions.evidence import Evidence, EvidenceCollector
 from narrative.fractions.labelled import calibrate_parts
 from narrative.fractions.parts import Part
 from narrative.fractions.published import PublishedPart
+from narrative.fractions.scoring import ScoredChunk, score_chunk
 from narrative.fractions.tally import Tally
 from narrative.fractions.uncertainty import DRAWS
-from narrative.learners.contracts import CODED, UNDETERMINED, Scores
+from narrative.learners.contracts import UNDETERMINED
+from narrative.learners.placement import place_of_scoring
 from narrative.model.model import Model
-from narrative.model.routing import Routed
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, Ints, Strings, strings
+from narrative.runtime.parallel import SERIAL, Compute, run_tasks
 
-# What is kept of each record. Its narrative and answers are not.
-_KEPT = ("ids", "modules", "sites", "sexes", "ages", "infants", "band_starts", "extra")
+_FEW_CHUNKS = 5  # up to here, workers take longer to start than they would save
 
 
 @dataclass(eq=False)
@@ -117,6 +118,7 @@ def read_population(
     chunks: Iterable[Records],
     estimator: Estimator = ESTIMATORS[DEFAULT],
     sample: Records | None = None,
+    compute: Compute = SERIAL,
 ) -> Population:
     """Score the deaths chunk by chunk, keep a little of each, and fit the estimator.
 
@@ -125,10 +127,15 @@ def read_population(
         chunks: The deaths, without repeats. Any with a status, such as `rejected`, count nowhere.
         estimator: For the sub-models that have no fractions of their own.
         sample: A random sample of the same population, with causes spelt as the model's.
+        compute: Where the chunks are scored. A published method's stay in this process.
     """
-    reader = _PopulationBuilder(model)
-    for chunk in chunks:
-        reader.add(chunk)
+    if any(submodel.estimator for submodel in model.submodels.values()):
+        compute = SERIAL  # each part would come back with a copy of the sub-model
+    reader, place = _PopulationBuilder(model), place_of_scoring(model.learners)
+    scored = run_tasks(partial(score_chunk, model), chunks, compute, few=_FEW_CHUNKS, place=place)
+    with closing(scored):
+        for chunk in scored:
+            reader.add(chunk)
     records = Records.concat(reader.records) if reader.records else Records.of(0)
     corrected = {
         module: CorrectedPart(np.concatenate(reader.rows[module]), collector.joined(), estimator)
@@ -163,40 +170,17 @@ class _PopulationBuilder:
         self.evidence: dict[str, EvidenceCollector] = defaultdict(EvidenceCollector)
         self.published: dict[str, list[PublishedPart]] = defaultdict(list)
 
-    def add(self, chunk: Records) -> None:
-        usable = chunk.statuses == ""
-        self.left_out.update(chunk.statuses[~usable])
-        if not usable.any():
+    def add(self, chunk: ScoredChunk) -> None:
+        self.left_out += chunk.left_out
+        if not len(chunk.records):
             return
-        chunk, model = (chunk if usable.all() else chunk.take(usable)), self.model
-        probabilities = np.zeros((len(chunk), len(model.causes)))
-        statuses = strings(len(chunk), CODED)
-        for routed in model.by_submodel(chunk):
-            if (scores := self._score(routed)) is None:
-                continue
-            stated = routed.submodel.under("training", scores.probabilities)
-            cells = np.ix_(routed.rows, model.columns_of(routed.submodel))
-            probabilities[cells] += routed.shares[:, None] * stated
-            chief = routed.shares >= 0.5
-            statuses[routed.rows[chief]] = scores.statuses[chief]
-        first = np.array(model.causes, dtype=object)[probabilities.argmax(axis=1)]
-        first[(statuses != CODED) | ~probabilities.any(axis=1)] = UNDETERMINED
-        self.statuses.append(statuses)
-        self.first_causes.append(first)
-        self.stories.append(hash_array(chunk.narratives))
-        self.records.append(
-            Records.of(len(chunk), **{name: getattr(chunk, name) for name in _KEPT})
-        )
-        self.size += len(chunk)
-
-    def _score(self, routed: Routed) -> Scores | None:
-        submodel, rows = routed.submodel, self.size + routed.rows
-        inputs = submodel.encode(routed.records)
-        if submodel.estimator:
-            part = PublishedPart.of_chunk(rows, routed.shares, submodel, inputs)
-            self.published[routed.module].append(part)
-            return part.scores
-        evidence, scores = Evidence.gather(submodel, inputs, routed.records.ids, routed.shares)
-        self.rows[routed.module].append(rows)
-        self.evidence[routed.module].add(evidence)
-        return scores
+        for module, part in chunk.published.items():
+            self.published[module].append(replace(part, rows=self.size + part.rows))
+        for module, (rows, evidence) in chunk.evidence.items():
+            self.rows[module].append(self.size + rows)
+            self.evidence[module].add(Evidence(self.model.submodels[module], **evidence))
+        self.statuses.append(chunk.statuses)
+        self.first_causes.append(chunk.first_causes)
+        self.stories.append(chunk.stories)
+        self.records.append(chunk.records)
+        self.size += len(chunk.records)

@@ -23,6 +23,7 @@ from narrative.records.repeats import Watcher, drop_repeats, without_repeats
 from narrative.records.writing import write_table
 from narrative.runtime.destinations import OutputFolder
 from narrative.runtime.errors import InputError, listing, option
+from narrative.runtime.parallel import Compute
 from narrative.runtime.progress import progress
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ def csmf(
     groups: Mapping[str, str] | str | Path | None = None,
     seed: int = 0,
     estimator: str | None = None,
+    compute: Compute | None = None,
     **reading: Any,
 ) -> pd.DataFrame:
     """Cause fractions with 95% intervals: the columns cause, fraction, lower, upper and deaths.
@@ -55,6 +57,7 @@ def csmf(
         seed: For the intervals.
         estimator: "adaptive" (the default), "counting", "averaging" or "em". A published method,
             such as InterVA, has its own.
+        compute: Where the deaths are scored. By default, a large file uses every core.
         **reading: The options of `narrative.read`.
 
     Example:
@@ -68,7 +71,7 @@ def csmf(
     if sample:
         reading |= {"label": None}  # it names the sample's column
     reading |= {"keep": columns_to_keep(by)}
-    population = population_of(model, streamed(model, data, reading), estimator, sample)
+    population = population_of(model, streamed(model, data, reading), estimator, sample, compute)
 
     overall = by_group = population.tally(seed=seed)
     if not overall.read.any():
@@ -108,7 +111,11 @@ def streamed(
 
 
 def population_of(
-    model: Model, chunks: Iterator[Records], estimator: str | None, sample: Records | None
+    model: Model,
+    chunks: Iterator[Records],
+    estimator: str | None,
+    sample: Records | None,
+    compute: Compute | None,
 ) -> Population:
     """`read_population`, with the user's choices checked."""
     chosen = estimator_named(estimator or DEFAULT)
@@ -116,7 +123,7 @@ def population_of(
         raise InputError(
             f"The {model.method} method has fractions of its own. Leave out {option('estimator')}."
         )
-    population = read_population(model, chunks, chosen, sample)
+    population = read_population(model, chunks, chosen, sample, compute or Compute())
     if not len(population):
         raise InputError("No death can be used. Run `narrative check` on the file to see why.")
     return population

@@ -29,6 +29,7 @@ from narrative.reports.mortality.tables import CAUSE_COLUMNS, tables
 from narrative.reports.mortality.workbook import write_workbook
 from narrative.runtime.destinations import OutputFolder, check_not_input
 from narrative.runtime.errors import InputError, option
+from narrative.runtime.parallel import Compute
 
 PAGE, WORKBOOK = "report.html", "report.xlsx"
 TITLE = "Causes of death from verbal autopsy"
@@ -59,6 +60,7 @@ def report(
     estimator: str | None = None,
     seed: int = 0,
     on_progress: Progress | None = None,
+    compute: Compute | None = None,
     **reading: Any,
 ) -> Report:
     """Write a population's causes of death, and the quality of its interviews, for publishing.
@@ -71,7 +73,7 @@ def report(
         ages: The bands: "standard" (the default), "broad", "five-year", or the age at which each
             starts, as in [0, "28d", 1, 5, 15, 60].
         title: The heading of the page and the workbook.
-        labelled, estimator, seed: As for `narrative.csmf`, whose figures the report's are.
+        labelled, estimator, seed, compute: As for `narrative.csmf`, whose figures the report's are.
         on_progress: Called with a stage ("Scoring", "Estimating" or "Writing"), how much of it is
             done, and its total. If it raises, the work stops and `out` stays as it was.
         **reading: The options of `narrative.read`, such as `site` for the column of areas and
@@ -84,7 +86,7 @@ def report(
     by, bands, tell = _grouping_columns(by), parse_bands(ages or "standard"), on_progress or _silent
     check_not_input(Path(out), [data, labelled, *several(reading.get("join"))])
     output = OutputFolder(Path(out), "report")
-    population, log = _score(model, data, by, labelled, estimator, tell, reading)
+    population, log = _score(model, data, by, labelled, estimator, compute, tell, reading)
     contents = gather(
         population, log.table(), bands, by, seed, lambda *done: tell("Estimating", *done)
     )
@@ -131,6 +133,7 @@ def _score(
     by: Sequence[str],
     labelled: Records | str | Path | None,
     estimator: str | None,
+    compute: Compute | None,
     tell: Progress,
     reading: dict[str, Any],
 ) -> tuple[Population, InterviewLog]:
@@ -149,7 +152,8 @@ def _score(
         tell("Scoring", len(log), max(total, len(log) + len(marked.records)))
         log.add(marked)
 
-    population = population_of(model, streamed(model, data, reading, watch), estimator, sample)
+    chunks = streamed(model, data, reading, watch)
+    population = population_of(model, chunks, estimator, sample, compute)
     pa.default_memory_pool().release_unused()  # the reader's buffers
     tell("Scoring", len(log), len(log))
     return population, log

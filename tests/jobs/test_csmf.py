@@ -136,3 +136,9 @@ def test_stillbirths_and_undetermined_deaths_stand_apart_on_the_page(run, tmp_pa
     assert "Fractions of the 10 deaths that are neither" in causes
     assert "<th>Stillbirths</th>" in apart
     assert "<th>Undetermined</th>" in apart
+
+
+def test_workers_give_the_fractions_of_one_process(run, monkeypatch):
+    monkeypatch.setattr("narrative.jobs.csmf.DEATHS_AT_ONCE", 50)
+    alone, shared = (run(TABLE, "--by", "sex", "--workers", workers) for workers in (1, 2))
+    pd.testing.assert_frame_equal(shared, alone, check_exact=True)

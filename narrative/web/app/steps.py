@@ -132,6 +132,7 @@ def make_report(task: StepInput) -> StepOutcome:
         ages=choices.ages or None,
         title=choices.title.strip() or None,
         on_progress=tell,
+        compute=SERIAL,
         **reading,
     )
     listed = made.tables["deaths"]
