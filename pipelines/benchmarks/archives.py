@@ -9,10 +9,12 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import narrative
 from narrative.records.records import Records
 
+WHO_NARRATIVE = "Id10476"
 RUN = 6  # words that stay together, which keeps most phrases and negations whole
 TYPOS = 0.005  # of words; without new spellings the vocabulary would stop growing, unlike real text
 
@@ -51,4 +53,16 @@ def write_archive(real: Records, size: int, path: Path, seed: int = 0) -> Path:
         table.writerow(["id", "narrative", "module", "sex", "age"])
         deaths = islice(distinct_deaths(real, seed), size)
         table.writerows((f"D{number}", *death) for number, death in enumerate(deaths))
+    return path
+
+
+def write_export(export: Path, real: Records, size: int, path: Path, seed: int = 0) -> Path:
+    """Interviews drawn from a WHO export, with new IDs, and new narratives where they had one."""
+    table = pd.read_csv(export, dtype=str, keep_default_na=False)
+    table = table.sample(size, replace=True, random_state=seed)
+    table["instanceID"] = table["KEY"] = [f"uuid:{number}" for number in range(size)]
+    texts = [text for text, *_ in islice(distinct_deaths(real, seed), size)]
+    has_story = table[WHO_NARRATIVE].str.split().str.len() >= RUN
+    table[WHO_NARRATIVE] = np.where(has_story, np.array(texts, dtype=object), table[WHO_NARRATIVE])
+    table.to_csv(path, index=False)
     return path

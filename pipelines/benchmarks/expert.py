@@ -39,10 +39,11 @@ def interva_agreement(folder: Path) -> None:
         model = load(folder, path.parent.name, words[-4], words[-2])
         top, csmf = (pd.read_csv(str(path).replace("_prob", end)) for end in ("_top", "_csmf"))
         records = narrative.read(path.with_name(INPUTS[words[0]])).take(slice(len(top)))
-        ((_, part, _, own, _),) = model.by_submodel(records)
-        (learner,) = part.learners.values()
-        scores = learner.score(inputs := part.encode(own))
-        estimate = learner.fractions(inputs, scores)
+        (routed,) = model.by_submodel(records)
+        method, inputs = routed.submodel.probbase_method, routed.submodel.encode(routed.records)
+        assert method is not None
+        scores = method.score(inputs)
+        estimate = method.fractions(inputs, scores)
         gap = np.abs(scores.probabilities - pd.read_csv(path)[list(model.causes)].to_numpy()).max()
         first = top["CAUSE1"].fillna("").str.strip().replace("", "Undetermined")
         same = (model.predict(records)["cause"] == first).sum()
@@ -58,18 +59,19 @@ def insilicova_agreement(folder: Path, seeds: int) -> None:
     expected = np.mean([pd.read_csv(f"{stem}_csmf.csv")["mean"] for stem in results], axis=0)
     tops = [pd.read_csv(f"{stem}_top.csv")["cause"] for stem in results]
     records = narrative.read(folder / "interva5" / INPUTS["hiv"])
-    ((_, part, _, own, _),) = load(folder, "insilicova").by_submodel(records)
-    inputs = part.encode(own)
+    (routed,) = load(folder, "insilicova").by_submodel(records)
+    inputs, causes = routed.submodel.encode(routed.records), np.array(routed.submodel.causes)
     changes = [{"seed": seed} for seed in range(seeds)]
     for change in [*changes, {"expert": {"insilicova": {"midpoints": False}}}]:
         settings = narrative.load_settings(change)
         learner = expert_learner("insilicova", None, None, folder / PROBBASES["interva5"], settings)
         assert isinstance(learner, InSilicoVA)
         scores = learner.score(inputs)
-        gap = np.abs(learner.fractions(inputs, scores).fractions - expected).max()
-        first = np.array(part.causes)[scores.probabilities.argmax(axis=1)]
+        estimate = learner.fractions(inputs, scores)
+        gap = np.abs(estimate.fractions - expected).max()
+        first = causes[scores.probabilities.argmax(axis=1)]
         same = " and ".join(f"{np.mean(first == top):.1%}" for top in tops)
-        diagnostics = learner.diagnostics
+        diagnostics = estimate.diagnostics
         print(f"insilicova {change}: fractions within {gap:.4f}, top causes {same}, {diagnostics}")
 
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 import numpy as np
@@ -69,16 +69,32 @@ def fall(model: Model, death: Explanation, weights: Weights) -> float:
     return float(before - after)
 
 
-def measure(model: Model, texts: list[str]) -> str:
-    stock(model, next(explain_records(model, as_records(texts[:1]))), 0, num_samples=50)  # warm up
+class Timings(NamedTuple):
+    """Both explainers' results, and their CPU seconds for a narrative."""
+
+    ours: list[Explanation]
+    stock: list[Weights]
+    our_seconds: float
+    stock_seconds: float
+
+
+def beside_stock(model: Model, texts: list[str]) -> Timings:
+    # Neither pays for loading the learners and the dictionary, or for the first sight of a word.
+    model.predict(texts)
+    stock(model, next(explain_records(model, as_records(texts[:1]))), 0, num_samples=50)
     deaths, ours = timed(lambda: list(explain_records(model, as_records(texts))))
     usual, theirs = timed(lambda: [stock(model, death, 1) for death in deaths])
+    return Timings(deaths, usual, ours / len(texts), theirs / len(texts))
+
+
+def measure(model: Model, texts: list[str]) -> str:
+    deaths, usual, ours, theirs = beside_stock(model, texts)
     long = [stock(model, death, 2, num_samples=REFERENCE_SAMPLES) for death in deaths]
     samples = np.mean([death.word_fit.samples for death in deaths if death.word_fit])
     lines = [
         f"{len(texts)} narratives, {np.mean([len(text.split()) for text in texts]):.0f} words each",
-        f"ours:  {1000 * ours / len(texts):.1f} ms each, {samples:.0f} variants",
-        f"stock: {1000 * theirs / len(texts):.1f} ms each, 5000 variants",
+        f"ours:  {1000 * ours:.1f} ms each, {samples:.0f} variants",
+        f"stock: {1000 * theirs:.1f} ms each, 5000 variants",
         f"ratio: {theirs / ours:.1f}",
         f"\nAgreement with {REFERENCE_SAMPLES:,} stock samples on the top five words",
     ]
@@ -97,7 +113,7 @@ def measure(model: Model, texts: list[str]) -> str:
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
-@click.option("--model", "name", default="phmrc", show_default=True)
+@click.option("--model", "name", default="who", show_default=True)
 @click.option("--deaths", default=200, show_default=True)
 @click.option("--seed", default=0, show_default=True, help="Chooses the narratives.")
 def main(data: Path, name: str, deaths: int, seed: int) -> None:

@@ -13,7 +13,7 @@ from pipelines.benchmarks.measuring import NARRATIVE, measure
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--deaths", default=1_000_000, show_default=True, help="In the large archive.")
-@click.option("--model", default="phmrc", show_default=True)
+@click.option("--model", default="who", show_default=True)
 def main(data: Path, deaths: int, model: str) -> None:
     """Score an archive and one a tenth of its size. DATA holds phmrc/narratives.csv."""
     real, costs = real_deaths(data), []
@@ -32,12 +32,10 @@ def main(data: Path, deaths: int, model: str) -> None:
             )
             costs.append(cost)
     small, large = costs
-    for name, value, most in [
-        ("Time, large over small", large.seconds / small.seconds, 11),
-        ("Peak memory, large over small", large.peak_mb / small.peak_mb, 1.2),
-        ("Peak memory in GB", large.peak_mb / 1000, 1.5),
-    ]:
-        click.echo(f"{name}: {value:.2f} ({'within' if value <= most else 'OVER'} {most})")
+    click.echo(
+        f"Large over small: {large.seconds / small.seconds:.2f} times the time, "
+        f"{large.peak_mb / small.peak_mb:.2f} times the memory"
+    )
 
 
 if __name__ == "__main__":

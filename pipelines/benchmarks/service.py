@@ -5,7 +5,6 @@ python -m pipelines.benchmarks.service DATA_FOLDER [--model MODEL] [--deaths N]
 
 import csv
 import json
-import subprocess
 import tempfile
 import threading
 import time
@@ -20,26 +19,10 @@ import httpx
 import numpy as np
 
 from pipelines.benchmarks.archives import real_deaths, write_archive
-from pipelines.benchmarks.measuring import NARRATIVE, measure
+from pipelines.benchmarks.measuring import NARRATIVE, measure, serving
 
 SINGLES = 1000
 BATCH = 2000
-
-
-@contextmanager
-def serving(model: str) -> Iterator[httpx.Client]:
-    command = [*NARRATIVE, "serve", "--port=0", f"--model={model}"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stderr
-            line = server.stderr.readline()
-            if not line.startswith("Serving at "):
-                raise click.ClickException(line + server.stderr.read())
-            url, headers = line.split()[2], {"Content-Type": "application/json"}
-            with httpx.Client(base_url=url, headers=headers, timeout=600, trust_env=False) as http:
-                yield http
-        finally:
-            server.terminate()
 
 
 def bodies(rows: list[dict[str, str]], size: int) -> list[str]:
@@ -78,7 +61,7 @@ def explaining(http: httpx.Client, rows: list[dict[str, str]]) -> Iterator[None]
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
-@click.option("--model", default="phmrc", show_default=True)
+@click.option("--model", default="who", show_default=True)
 @click.option("--deaths", type=click.IntRange(BATCH), default=100_000, show_default=True)
 def main(data: Path, model: str, deaths: int) -> None:
     with tempfile.TemporaryDirectory() as folder:

@@ -1,33 +1,43 @@
-"""The speed of scoring beside its peers, and of each feature through each interface."""
+"""Speed beside peers on one core, and each feature through each interface on all cores.
+
+    python -m pipelines.benchmarks.speed DATA [--deaths N] [--section NAME ...]
+
+DATA holds phmrc/. A run takes about six minutes, and one with `--deaths 2000` about two.
+"""
 
 import csv
 import json
-import re
-import statistics
-import subprocess
+import os
 import sys
 import tempfile
 import time
-import urllib.request
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 
 import click
+import httpx
+import numpy as np
 
 import narrative
+from narrative.explain.explainer import explain_records
+from narrative.model.model import Model
 from narrative.records.records import Records
+from narrative.runtime.tasks import call
 from narrative.web.service_schemas import MAX_EXPLAINED, MAX_PREDICTED
-from pipelines import peers
-from pipelines.benchmarks.archives import real_deaths, write_archive
-from pipelines.benchmarks.measuring import NARRATIVE, measure
+from pipelines.benchmarks import explain, peers
+from pipelines.benchmarks.archives import real_deaths, write_archive, write_export
+from pipelines.benchmarks.measuring import NARRATIVE, Usage, measure, serving
+from pipelines.phmrc import show
 
 MOST_EXPLAINED = 1000
+BESIDE_LIME = 50  # narratives
 MOST_EMBEDDED = 2000  # MiniLM's time for more is projected from this many
-STARTS = 7
+ACCURATE_TRAINING, ACCURATE_EXPLAINED = 400, 10  # deaths
+STARTS = 5
+READ_CSV = "import sys, pandas; pandas.read_csv(sys.argv[1])"
 
 
 @dataclass
@@ -36,17 +46,25 @@ class Bench:
     model: str
     deaths: int
     scratch: Path
-
-    def __post_init__(self) -> None:
-        self._numbers = count(1)
+    _numbers: "count[int]" = field(default_factory=count)
 
     @cached_property
     def real(self) -> Records:
         return real_deaths(self.data)
 
+    @cached_property
+    def adults(self) -> Records:
+        adults = np.flatnonzero(self.real.modules == "adult")
+        return self.real.take(np.random.default_rng(0).permutation(adults))
+
+    @property
+    def export(self) -> Path:
+        return self.data / "phmrc" / "as_who" / "who2022.csv"
+
     def archive(self, size: int) -> Path:
-        """New texts on every call, so that no cache has seen them."""
-        return write_archive(self.real, size, self.place(".csv"), next(self._numbers))
+        """Each size has texts of its own."""
+        path = self.scratch / f"archive-{size}.csv"
+        return path if path.exists() else write_archive(self.real, size, path, seed=size)
 
     def place(self, suffix: str = "") -> Path:
         return self.scratch / f"{next(self._numbers)}{suffix}"
@@ -55,133 +73,179 @@ class Bench:
         out = self.place(".csv" if name == "predict" else "")
         return *NARRATIVE, name, source, "--model", self.model, "--out", out
 
-    def peer(self, name: str, training: int) -> Callable[[Path], float]:
-        """Fit a peer on real adults, and give the seconds that its process takes for an archive."""
-        adults, fitted = self.real.take(self.real.modules == "adult"), self.place()
-        peers.fit(name, [*adults.narratives[:training]], [*adults.causes[:training]], fitted)
+    def on_one_core(self, name: str, source: Path) -> Usage:
+        return measure(*self.command(name, source), "--workers", 1, one_core=True)
+
+    def peer(self, name: str, training: int) -> Callable[[Path], Usage]:
+        """Fit a peer on real adults, and give what its process uses for an archive."""
+        adults, fitted = self.adults.take(slice(training)), self.place()
+        peers.fit(name, [*adults.narratives], [*adults.causes], fitted)
         program = sys.executable, peers.__file__, fitted
-        return lambda source: measure(*program, source, self.place(".csv")).seconds
+        return lambda source: measure(*program, source, self.place(".csv"), one_core=True)
 
 
-def verdict(ratio: float, floor: float, goal: float) -> str:
-    """Where a ratio stands. Larger is better when the goal lies above the floor."""
-    sign = 1 if goal > floor else -1
-    met = "goal met" if sign * ratio >= sign * goal else "floor met, goal missed"
-    met = met if sign * ratio >= sign * floor else "FLOOR MISSED"
-    return f"{ratio:.2f} times (floor {floor:.3g}, goal {goal:.3g}: {met})"
+def show_beside(title: str, usages: dict[str, Usage]) -> None:
+    """The first is the peer."""
+    peer = next(iter(usages.values()))
+    rows = [
+        (name, usage.seconds, usage.cpu_seconds, usage.cpu_seconds / peer.cpu_seconds)
+        for name, usage in usages.items()
+    ]
+    show(title, ["Whole process", "Seconds", "CPU seconds", "CPU time over the first's"], rows)
 
 
-def start(bench: Bench) -> Iterator[str]:
+def start(bench: Bench) -> None:
     commands = {
         "import torch": (sys.executable, "-c", "import torch"),
         "narrative --help": (*NARRATIVE, "--help"),
         "predict one death": bench.command("predict", bench.archive(1)),
     }
-    rounds = [[measure(*each).seconds for each in commands.values()] for _ in range(STARTS)]
-    torch, helping, predicting = map(statistics.median, zip(*rounds, strict=True))
-    yield f"import torch: {torch:.2f} s (medians of {STARTS} runs, taken in turn)"
-    yield f"narrative --help: {helping:.2f} s, {verdict(helping / torch, 0.3, 0.15)}"
-    yield f"predict one death: {predicting:.2f} s, {verdict(predicting / torch, 2, 1)}"
+    rounds = [[measure(*command) for command in commands.values()] for _ in range(STARTS)]
+    medians = {
+        name: sorted(usages, key=lambda usage: usage.seconds)[STARTS // 2]
+        for name, usages in zip(commands, zip(*rounds, strict=True), strict=True)
+    }
+    show_beside(f"Cold starts, the median of {STARTS} taken in turn", medians)
 
 
-def archive(bench: Bench) -> Iterator[str]:
-    def rate(seconds: float) -> str:
-        return f"{seconds:.1f} s, {size / seconds:,.0f} a second"
+def narratives(bench: Bench) -> None:
+    source = bench.archive(bench.deaths)
+    usages = {
+        "TF-IDF, logistic regression": bench.peer("tfidf", len(bench.adults))(source),
+        "predict": bench.on_one_core("predict", source),
+    }
+    show_beside(f"{bench.deaths:,} narratives, one core", usages)
 
-    size, source = bench.deaths, bench.archive(bench.deaths)
-    ours = measure(*bench.command("predict", source)).seconds
-    yield f"narrative predict, {size:,} deaths: {rate(ours)}"
-    theirs = bench.peer("tfidf", len(bench.real))(source)
-    yield f"TF-IDF, logistic regression: {rate(theirs)}; ours {verdict(theirs / ours, 1 / 3, 1)}"
 
-    # The head's size, not its training set's, decides MiniLM's scoring time.
-    minilm, sample = bench.peer("minilm", 500), min(size, MOST_EMBEDDED)
-    loading = minilm(bench.archive(1))
-    theirs = loading + (minilm(bench.archive(sample)) - loading) * size / sample
-    yield (
-        f"MiniLM, linear head (projected from {sample:,} deaths, start-up counted once): "
-        f"{rate(theirs)}; ours {verdict(theirs / ours, 50, 150)}"
+def exports(bench: Bench) -> None:
+    size = bench.deaths // 2
+    large = write_export(bench.export, bench.real, size, bench.place(".csv"))
+    for title, source in ((bench.export.name, bench.export), (f"{size:,} WHO deaths", large)):
+        usages = {
+            "pandas.read_csv": measure(sys.executable, "-c", READ_CSV, source, one_core=True),
+            "predict": bench.on_one_core("predict", source),
+            "report": bench.on_one_core("report", source),
+        }
+        show_beside(f"{title}, one core", usages)
+
+
+def _explaining_seconds(model: Model, deaths: Records) -> float:
+    """CPU seconds a death on one thread, after one other has been explained."""
+    list(explain_records(model, deaths.take(slice(1))))
+    rest = deaths.take(slice(1, None))
+    return explain.timed(lambda: list(explain_records(model, rest)))[1] / len(rest)
+
+
+def explanations(bench: Bench) -> None:
+    model = narrative.load(bench.model)
+    texts = explain.choose(model, bench.data / "phmrc" / "narratives.csv", BESIDE_LIME, seed=0)
+    timings = call(partial(explain.beside_stock, model), texts)
+    export = narrative.read(bench.export)
+    chosen = export.take(np.random.default_rng(0).permutation(len(export))[: BESIDE_LIME + 1])
+    rows = [
+        ("A narrative, stock LIME", timings.stock_seconds),
+        ("A narrative", timings.our_seconds),
+        ("A WHO death with its answers", _explaining_seconds(model, chosen)),
+    ]
+    show(f"Explaining, the mean of {BESIDE_LIME}, one thread", ["Death", "CPU seconds"], rows)
+    click.echo(
+        f"\nStock LIME takes {timings.stock_seconds / timings.our_seconds:.1f} times as long."
     )
 
 
-@contextmanager
-def serving(model: str) -> Iterator[str]:
-    command = [*NARRATIVE, "serve", "--model", model, "--port", "0"]
-    with tempfile.NamedTemporaryFile("w") as log, subprocess.Popen(command, stderr=log) as server:
-        try:
-            while not (found := re.search(r"http://[\d.:]+", Path(log.name).read_text())):
-                if server.poll() is not None:
-                    sys.exit(Path(log.name).read_text())
-                time.sleep(0.1)
-            yield found[0]
-        finally:
-            server.terminate()
+def accurate(bench: Bench) -> None:
+    """The encoder's size, and not the training set's, decides the time."""
+    folder, others = bench.place(), bench.adults.take(slice(ACCURATE_TRAINING, None))
+    narrative.train(bench.adults.take(slice(ACCURATE_TRAINING)), folder, "ensemble", "accurate")
+    model, others = narrative.load(folder), others.take(slice(10 * ACCURATE_EXPLAINED))
+    coded = others.take((model.predict(others)["status"] == "coded").to_numpy())
+    seconds = _explaining_seconds(model, coded.take(slice(ACCURATE_EXPLAINED + 1)))
+    title = f"Explaining with `accurate`, the mean of {ACCURATE_EXPLAINED}, one thread"
+    show(title, ["Death", "CPU seconds"], [("A narrative", seconds)])
 
 
-def post(url: str, most: int, source: Path) -> None:
+def minilm(bench: Bench) -> None:
+    # The head's size, and not its training set's, decides the time.
+    peer, sample = bench.peer("minilm", 500), min(bench.deaths, MOST_EMBEDDED)
+    loading = peer(bench.archive(1)).cpu_seconds
+    scoring = (peer(bench.archive(sample)).cpu_seconds - loading) * bench.deaths / sample
+    title = f"{bench.deaths:,} narratives, one core, projected from {sample:,}"
+    show(title, ["Whole process", "CPU seconds"], [("MiniLM, linear head", loading + scoring)])
+
+
+def _post(http: httpx.Client, path: str, most: int, source: Path) -> None:
     """Send a file's deaths in requests of the largest size, one after another."""
     rows = list(csv.DictReader(source.read_text("utf-8").splitlines()))
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     for first in range(0, len(rows), most):
-        body = json.dumps({"records": rows[first : first + most]}).encode()
-        request = urllib.request.Request(url, body, {"Content-Type": "application/json"})
-        with direct.open(request) as answer:
-            json.load(answer)
+        body = json.dumps({"records": rows[first : first + most]})
+        http.post(path, content=body).raise_for_status().json()
 
 
-def interfaces(bench: Bench) -> Iterator[str]:
-    def seconds(work: Callable[[Path], object] | None, size: int) -> str:
-        if work is None:
-            return "-"
-        source, begun = bench.archive(size), time.perf_counter()
-        work(source)
-        return f"{time.perf_counter() - begun:.3f}"
+def _in_python(bench: Bench, model: Model, feature: str, source: Path) -> None:
+    if feature == "predict":
+        model.predict(narrative.read(source))
+    elif feature == "explain":
+        narrative.write_explanations(model, narrative.read(source), bench.place())
+    else:
+        getattr(narrative, feature)(model, source, bench.place())
 
-    def command_line(name: str, source: Path) -> None:
-        measure(*bench.command(name, source))
 
-    model, read = narrative.load(bench.model), narrative.read
-    with serving(bench.model) as url:
-        features = {
-            "predict": (
-                lambda source: model.predict(read(source)),
-                partial(post, f"{url}/predict", MAX_PREDICTED),
-            ),
-            "csmf": (lambda source: narrative.csmf(model, read(source), bench.place()), None),
-            "explain": (
-                lambda source: narrative.write_explanations(model, read(source), bench.place()),
-                partial(post, f"{url}/explain", MAX_EXPLAINED),
-            ),
-        }
-        yield "Seconds. The command line starts cold; Python and HTTP have had one earlier call."
-        yield "| Feature | Deaths | Command line | Python | HTTP |\n|---|--:|--:|--:|--:|"
-        for name, ways in features.items():
+def _seconds(work: Callable[[Path], object], source: Path) -> float:
+    begun = time.perf_counter()
+    work(source)
+    return time.perf_counter() - begun
+
+
+def interfaces(bench: Bench) -> None:
+    rows = []
+    per_request = {"predict": MAX_PREDICTED, "explain": MAX_EXPLAINED}
+    with serving(bench.model) as http:
+        for feature in ("predict", "csmf", "report", "explain"):
+            # A new model has read none of the texts.
+            ways = [partial(_in_python, bench, narrative.load(bench.model), feature)]
+            if feature in per_request:
+                ways.append(partial(_post, http, f"/{feature}", per_request[feature]))
             for way in ways:
-                seconds(way, 1)
-            most = min(bench.deaths, MOST_EXPLAINED) if name == "explain" else bench.deaths
+                way(bench.archive(20))
+            most = bench.deaths
+            if feature == "explain":
+                most = min(max(most // 200, 1), MOST_EXPLAINED)
             for size in sorted({1, min(1000, most), most}):
-                cells = [seconds(way, size) for way in (partial(command_line, name), *ways)]
-                yield f"| {name} | {size:,} | {' | '.join(cells)} |"
+                source = bench.archive(size)
+                cold = measure(*bench.command(feature, source)).seconds
+                cells: list[object] = [cold, *(_seconds(way, source) for way in ways), ""]
+                rows.append((feature, f"{size:,}", *cells[:3]))
+    title = "Seconds. The command line starts cold; Python and HTTP have had one earlier call"
+    show(title, ["Feature", "Deaths", "Command line", "Python", "HTTP"], rows)
 
 
-SECTIONS = {"start": start, "archive": archive, "interfaces": interfaces}
+USUAL = (start, narratives, exports, explanations, accurate, interfaces)
+SECTIONS = {section.__name__: section for section in (*USUAL, minilm)}
 
 
-@click.command()
+@click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option(
-    "--section", "sections", type=click.Choice(SECTIONS), multiple=True, default=[*SECTIONS]
+    "--section",
+    "sections",
+    type=click.Choice(SECTIONS),
+    multiple=True,
+    default=[section.__name__ for section in USUAL],
 )
-@click.option("--deaths", default=200_000, show_default=True, help="In the largest archive.")
-@click.option("--model", default="phmrc", show_default=True)
+@click.option(
+    "--deaths",
+    type=click.IntRange(2),
+    default=200_000,
+    show_default=True,
+    help="In the largest archive. The large export has half as many.",
+)
+@click.option("--model", default="who", show_default=True)
 def main(data: Path, sections: list[str], deaths: int, model: str) -> None:
-    """Print wall-clock times and ratios. DATA holds phmrc/narratives.csv."""
+    os.environ["NARRATIVE_TRACKING"] = "off"
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(data, model, deaths, Path(scratch))
         for section in sections:
-            click.echo(f"\n## {section}")
-            for line in SECTIONS[section](bench):
-                click.echo(line)
+            SECTIONS[section](bench)
 
 
 if __name__ == "__main__":

@@ -42,14 +42,14 @@ def main(data: Path, sample: Path, splits: int) -> None:
     seconds = sample_seconds(sample)
     click.echo(
         f"200 + 200 deaths: {seconds:.3f} s, {R_SECONDS / seconds:.0f} times as fast as the R "
-        f"package's {R_SECONDS} s (wanted: 20)"
+        f"package's {R_SECONDS} s"
     )
     with tempfile.TemporaryDirectory() as scratch:
         adults, out = data / "phmrc" / "adult_indicators.csv", Path(scratch, "validation")
         cost = measure(
             *NARRATIVE, "validate", adults, "--method", "tariff", "--splits", splits, "--out", out
         )
-    click.echo(f"{splits} splits of the adults: {cost.seconds:.0f} s (wanted: 500 in under 600 s)")
+    click.echo(f"{splits} splits of the adults: {cost.seconds:.0f} s")
 
 
 if __name__ == "__main__":

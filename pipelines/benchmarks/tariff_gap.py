@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from narrative.features.items import ItemRules
-from narrative.learners.classic.base import Training
+from narrative.learners.classic.base import LabelledAnswers
 from narrative.learners.classic.ranks import rank, rank_table
 from narrative.learners.classic.settings import TariffSettings
 from narrative.learners.classic.tariff_matrix import tariff_matrix
@@ -61,10 +61,10 @@ def ccc_by_cause(records: Records) -> pd.DataFrame:
     yes = ItemRules.fit(records).items(records) == 1
     random = np.random.default_rng(0)
     usual, unselected = TariffSettings(), TariffSettings(significance=None, top_items=None)
-    kept_by_all = tariff_matrix(Training(yes, labels), usual, random) != 0
+    kept_by_all = tariff_matrix(LabelledAnswers(yes, labels), usual, random) != 0
     rows = []
     for _, train, test in splits(records, "dirichlet", SPLITS):
-        training = Training(yes[train], labels[train])
+        training = LabelledAnswers(yes[train], labels[train])
         for choice, tariffs in {
             "training": tariff_matrix(training, usual, random),
             "all": tariff_matrix(training, unselected, random) * kept_by_all,

@@ -34,7 +34,7 @@ def epoch_seconds(file: Path) -> dict[str, dict[str, float]]:
 
     deaths, default = read(file, module="adult"), load_settings()
     vocabulary = Vocabulary.fit(deaths.narratives, default.text)
-    inputs = Encoder(vocabulary, None).encode(deaths)
+    inputs = Encoder.of(vocabulary, None).encode(deaths)
     vectors = word_vectors(
         vocabulary.words, inputs.tokens, default.vectors, default.transformer, default.seed
     )
@@ -65,11 +65,11 @@ def main() -> None:
         run = measure(*NARRATIVE, *command, memory=True)
     with threadpool_limits(1):
         seconds = epoch_seconds(file)
-    for own, members in ((seconds["default"], 1), (seconds["paper"], paper.network.members)):
-        own["all"] = own["lstm"] + own["cnn"] + members * own["dense"]
+    for epoch, members in ((seconds["default"], 1), (seconds["paper"], paper.network.members)):
+        epoch["all"] = epoch["lstm"] + epoch["cnn"] + members * epoch["dense"]
     rows = [
-        (n, own, seconds["paper"][n], seconds["paper"][n] / own)
-        for n, own in seconds["default"].items()
+        (network, default, seconds["paper"][network], seconds["paper"][network] / default)
+        for network, default in seconds["default"].items()
     ]
     show("Seconds an epoch", ["network", "default", "paper", "ratio"], rows)
     # The folds together pass over the data folds - 1 times, and the final fit once more.

@@ -1,11 +1,11 @@
 import sys
 
+import pandas as pd
 import pytest
 
 from narrative.records.reader import read
-from pipelines.benchmarks.archives import write_archive
+from pipelines.benchmarks.archives import write_archive, write_export
 from pipelines.benchmarks.measuring import measure
-from pipelines.benchmarks.speed import verdict
 
 
 def test_an_archive_has_distinct_new_narratives_of_the_real_length(deaths, tmp_path):
@@ -24,16 +24,21 @@ def test_the_peak_of_a_worker_counts_though_it_has_passed():
     assert 200 < measure(sys.executable, "-c", parent, memory=True).peak_mb < 260
 
 
-@pytest.mark.parametrize(
-    ("ratio", "floor", "goal", "said"),
-    [
-        (40, 50, 150, "FLOOR MISSED"),
-        (60, 50, 150, "goal missed"),
-        (150, 50, 150, "goal met"),
-        (2.1, 2, 1, "FLOOR MISSED"),
-        (1.1, 2, 1, "goal missed"),
-        (0.9, 2, 1, "goal met"),
-    ],
-)
-def test_a_verdict_knows_which_way_is_better(ratio, floor, goal, said):
-    assert said in verdict(ratio, floor, goal)
+@pytest.mark.skipif(sys.platform != "linux", reason="sets the affinity")
+def test_a_process_can_be_kept_to_one_core(tmp_path):
+    program = "import os, sys; open(sys.argv[1], 'w').write(str(len(os.sched_getaffinity(0))))"
+    measure(sys.executable, "-c", program, tmp_path / "cores", one_core=True)
+    assert (tmp_path / "cores").read_text() == "1"
+
+
+def test_an_export_has_new_ids_and_stories_beside_real_answers(deaths, tmp_path):
+    source = tmp_path / "export.csv"
+    source.write_text(
+        "instanceID,KEY,Id10476,Id10147\n"
+        "uuid:a,uuid:a,she had a high fever for many days,yes\n"
+        "uuid:b,uuid:b,,no\n"
+    )
+    table = pd.read_csv(write_export(source, deaths, 40, tmp_path / "large.csv"))
+    stories = table.groupby("Id10147")["Id10476"]
+    assert table["instanceID"].nunique() == 40
+    assert stories.nunique().to_dict() == {"yes": stories.size()["yes"], "no": 0}
