@@ -37,8 +37,8 @@ def fit_logit(
     scales = (np.concatenate([spread.sum(axis=1) / 4, spread.ravel(), counts]) + penalties) ** -0.5
 
     def unpack(moves: Floats) -> Arrays:
-        shared, own, bias = np.split(start + moves * scales, np.cumsum(sizes[:-1]))
-        return {"weights": shared[:, None] + own.reshape(kinds, causes), "bias": bias}
+        shared, by_cause, bias = np.split(start + moves * scales, np.cumsum(sizes[:-1]))
+        return {"weights": shared[:, None] + by_cause.reshape(kinds, causes), "bias": bias}
 
     def objective(moves: Floats) -> tuple[float, Floats]:
         fitted, shift = apply_logit(unpack(moves), evidence, possible), moves * scales
