@@ -13,6 +13,7 @@ import numpy as np
 
 import narrative
 from narrative.model.model import Model
+from narrative.model.who import on_who_list
 from narrative.records.records import MODULES
 from pipelines.benchmarks.who import first_causes, labelled_export
 from pipelines.phmrc import SHIPPED_SETTINGS, all_deaths, is_set_aside
@@ -54,6 +55,17 @@ def held_out_scores(twin: Model, data: Path) -> dict[str, dict[str, float]]:
     return scores
 
 
+def unchecked_causes(model: Model) -> str:
+    submodels = on_who_list(model).submodels
+    by_module = [
+        f"{name}: {'; '.join(sorted(sub.knowledge_only))}." for name, sub in submodels.items()
+    ]
+    return (
+        "As `who`, model-written clinical knowledge carries these weights to WHO's list. No real "
+        "death has checked the following causes, which rest on that knowledge alone.\n  - "
+    ) + "\n  - ".join(by_module)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of the PHMRC files")
@@ -68,7 +80,7 @@ def main() -> None:
         "credit": CREDIT.format(deaths=len(deaths)),
         "scores": held_out_scores(twin, given.data),
         "scores_method": METHOD,
-        "limits": LIMITS,
+        "limits": [*LIMITS, unchecked_causes(model)],
     }
     model.save(given.out)
     print((given.out / "README.md").read_text("utf-8"))

@@ -12,8 +12,12 @@ from narrative.features.findings import finding_values
 from narrative.features.inputs import AGE_KNOTS, Inputs, encode_profile
 from narrative.features.items import ItemRules
 from narrative.records.records import Records
+from narrative.runtime.arrays import Floats, strings
 from narrative.text.background import Background
 from narrative.text.vocabulary import Vocabulary
+
+# The usual ages of newborns who die, with their shares. Most die before or on the day of birth.
+_NEWBORN_DAYS = ((0, 0.55), (3, 0.45))
 
 
 @dataclass(frozen=True)
@@ -54,10 +58,20 @@ class Encoder:
             narratives=records.narratives,
             ages=records.ages,
             infants=records.infants,
-            profile=encode_profile(records.sexes, records.ages, self.age_knots),
+            profile=self._profile(records),
             **self._narratives(records),
             **self._answers(records),
         )
+
+    def _profile(self, records: Records) -> Floats:
+        """A newborn of unknown age is read as a blend of the usual ages."""
+        profile = encode_profile(records.sexes, records.ages, self.age_knots)
+        newborns = records.infants & (records.modules == "neonate")
+        if newborns.any():
+            days, shares = np.array(_NEWBORN_DAYS).T
+            ages = encode_profile(strings(len(days)), days / 365.25, self.age_knots)
+            profile[newborns] += shares @ ages
+        return profile
 
     def _narratives(self, records: Records) -> dict[str, Any]:
         if self.vocabulary is None:

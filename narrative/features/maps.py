@@ -7,11 +7,13 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from narrative.features.rules import Rule, parse
-from narrative.records.forms.questionnaire import PHMRC_ODK
+from narrative.records.forms.questionnaire import PHMRC_ODK, WHO_VERSIONS
 
 # A later file's rule replaces an earlier one's for the same name and module; a blank removes it.
 _WHO_2016 = ("who", "who2016")
 MAP_FILES = {
+    # A WHO version adds a file of its own name to the rules that all share, unless it is below.
+    **{version: ("who", version) for version in WHO_VERSIONS},
     "who2016-v141": (*_WHO_2016, "who2016_v141"),
     "who2016-v151": (*_WHO_2016, "who2016_v15"),
     "who2016-v152": (*_WHO_2016, "who2016_v15"),

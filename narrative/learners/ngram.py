@@ -74,8 +74,6 @@ class Ngram(Classifier):
 
     def _others(self, inputs: Inputs) -> Floats:
         """The features beside the text: the cues, then those that are not from the narrative."""
-        if "cues" not in self.state:
-            return inputs.profile
         men_by_age = inputs.profile[:, :1] * inputs.profile[:, 2:]
         cues = cue_features(inputs.tokens, self.state["cues"])
         return np.hstack([cues, inputs.profile, men_by_age])

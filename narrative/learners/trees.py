@@ -1,5 +1,6 @@
 """Extremely randomised trees (Geurts and others, 2006), grown by scikit-learn, kept as arrays."""
 
+import warnings
 from functools import cached_property
 
 import numpy as np
@@ -33,7 +34,10 @@ class Trees(Classifier):
         forest = ExtraTreesClassifier(
             TREES, min_samples_leaf=leaf, max_features=FEATURE_SHARE, random_state=seed
         )
-        forest.fit(answer_features(inputs, stand_ins), labels, np.bincount(labels)[labels] ** -0.5)
+        weights = np.bincount(labels)[labels] ** -0.5
+        with warnings.catch_warnings():  # many causes among few deaths are no regression problem
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            forest.fit(answer_features(inputs, stand_ins), labels, weights)
         trees = [estimator.tree_ for estimator in forest.estimators_]
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])

@@ -176,7 +176,12 @@ def _state(learner: str, state: Arrays, settings: dict[str, Any], causes: int) -
             if learner == "lstm":
                 state[f"{member}/gain"] = _single(3)
     if learner == "ngram":
-        state["others"] = 0.7 * state["others"]
+        # It read neither the cues nor men's ages apart, so those get no weight.
+        state["cues"] = np.zeros(
+            (len(state["rarity"]) - len(state["pairs"]), 2, causes), dtype=bool
+        )
+        unread = (2 * causes, _PROFILE_SIZE - 2), (0, 0)
+        state["others"] = np.pad(0.7 * state["others"], unread)
     if learner == "joint-ngram":
         scales = np.concatenate([np.ones(2 * causes), state.pop("scales")], dtype=np.float32)
         state["others"] = state["others"] * scales[:, None]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from narrative.text.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 
-Deaths = Records | pd.DataFrame | Sequence[str]
+Deaths: TypeAlias = Records | pd.DataFrame | Sequence[str]
 
 
 class History(NamedTuple):

@@ -15,6 +15,7 @@ from narrative.text.vocabulary import Vocabulary
 ALL = "all"  # the module of a sub-model that takes deaths of any age
 INFANTS = "infants"  # the name of the sub-model that tells newborns from older infants
 INFANT_AGE = 0.5  # years: what the child sub-model is told of an infant of unknown age
+_NEWBORN_SHARE = 0.65  # of the deaths under one year, with stillbirths, before a record is read
 LEAST_INFANTS = 20  # of each module, with a narrative, to learn to tell them apart
 
 
@@ -41,7 +42,8 @@ def route(records: Records, available: Sequence[str], router: SubModel | None) -
         return Routes(strings(len(records), ALL), notes, nobody, np.zeros(0))
     modules = records.known_modules()
     infants = np.flatnonzero(records.infants & (modules == ""))
-    shared, chances = nobody, np.zeros(0)
+    shared: Ints = nobody
+    chances: Floats = np.zeros(0)
     if len(infants) and {"neonate", "child"} <= set(available):
         shared, chances = infants, _newborn_chances(records.take(infants), router)
         modules[shared] = np.where(chances >= 0.5, "neonate", "child")
@@ -71,17 +73,20 @@ def routed_to(module: str, submodel: SubModel, records: Records, routes: Routes)
 
 
 def with_infant_ages(records: Records, module: str) -> Records:
-    """An infant of unknown age who is taken as a child is given a usual age."""
-    if module != "child" or not records.infants.any():
+    """An infant of unknown age is stated to be a newborn, or given a child's usual age."""
+    if module not in ("neonate", "child") or not records.infants.any():
         return records
+    if module == "neonate":  # see `Encoder.encode`
+        return replace(records, modules=np.where(records.infants, module, records.modules))
     return replace(records, ages=np.where(records.infants, INFANT_AGE, records.ages))
 
 
 def _newborn_chances(infants: Records, router: SubModel | None) -> Floats:
     if router is None:
-        return np.full(len(infants), 0.5)
+        return np.full(len(infants), _NEWBORN_SHARE)
     probabilities = router.score(router.encode(infants)).probabilities
-    return router.under("uniform", probabilities)[:, router.causes.index("neonate")]
+    prior = {"neonate": _NEWBORN_SHARE, "child": 1 - _NEWBORN_SHARE}
+    return router.under(prior, probabilities)[:, router.causes.index("neonate")]
 
 
 def infants_by_module(modules: Mapping[str, Records], vocabulary: Vocabulary) -> Records | None:

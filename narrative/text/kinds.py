@@ -96,7 +96,6 @@ def kinds_by_word(lexicon: Lexicon) -> dict[str, int]:
         (Kind[name.upper()], words.split())
         for table in (context, quantities)
         for name, words in table.get("kinds", {}).items()
-        if name.upper() in Kind.__members__
     ]
     lists += [
         (Kind.END, [STOP]),

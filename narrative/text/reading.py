@@ -88,8 +88,7 @@ class NarrativeReader:
             amounts = find_amounts(layout, lexicon.quantities.get("units", {}))
             if lexicon.quantities:
                 quantities = find_quantities(layout, amounts, lexicon.quantities)
-                if "ailments" in lexicon.quantities:
-                    quantities += find_compounds(layout, lexicon.quantities)
+                quantities += find_compounds(layout, lexicon.quantities)
             if lexicon.context:
                 telling = [found.ends - 1 for found in quantities if found.telling]
                 places = np.concatenate([np.zeros(0, dtype=np.int64), *telling])

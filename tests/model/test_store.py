@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 from narrative import csmf, read
+from narrative.ensemble.training import fit_model
 from narrative.model.loading import load
 from narrative.runtime.errors import InputError
-from tests.synthetic import make_deaths
+from tests.synthetic import TINY, make_deaths
 
 FILES = ["model.json", "vocabulary.json", "all.safetensors", "common.safetensors"]
 
@@ -60,11 +61,32 @@ def test_a_misspelt_name_offers_the_built_in_one():
         load("phmcr")
 
 
-def test_a_stored_model_of_format_1_still_gives_its_results():
-    stored = Path(__file__).parents[1] / "stored"
-    expected = json.loads((stored / "model-1.json").read_text())
-    model, deaths = load(stored / "model-1"), read(stored / "model-1-deaths.csv")
+STORED = Path(__file__).parents[1] / "stored"
+
+
+@pytest.mark.parametrize("name", ["model-1", "model-2"])
+def test_a_stored_model_still_gives_its_probabilities(name):
+    expected = json.loads((STORED / f"{name}.json").read_text())
+    model, deaths = load(STORED / name), read(STORED / f"{name}-deaths.csv")
     assert list(model.causes) == expected["causes"]
     for row, wanted in zip(model.predict_proba(deaths), expected["probabilities"], strict=True):
         assert row == pytest.approx(wanted, abs=1e-4)
-    assert csmf(model, deaths)["fraction"].sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("name", ["model-1", "model-2"])
+@pytest.mark.parametrize("estimator", ["adaptive", "averaging"])
+def test_a_stored_model_still_gives_its_fractions(name, estimator):
+    expected = json.loads((STORED / f"{name}-fractions.json").read_text())[estimator]
+    table = csmf(load(STORED / name), STORED / f"{name}-deaths.csv", estimator=estimator)
+    assert table.set_index("cause")["fraction"].to_dict() == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_model_of_format_1_can_be_saved_again_and_adapted(tmp_path):
+    old, deaths = load(STORED / "model-1"), read(STORED / "model-1-deaths.csv")
+    old.save(tmp_path / "again")
+    assert load(tmp_path / "again").predict_proba(deaths) == pytest.approx(
+        old.predict_proba(deaths)
+    )
+    settings, new = TINY.changed(learners=["ngram"]), make_deaths(60, seed=1)
+    adapted = fit_model(make_deaths(40), "ensemble", settings, source=old)
+    assert (adapted.predict(new)["cause"] == new.causes).mean() > 0.9

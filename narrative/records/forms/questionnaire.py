@@ -22,7 +22,10 @@ from importlib.resources import files
 
 from narrative.runtime.errors import InputError, suggestion
 
-WHO_VERSIONS = ("who2016-v141", "who2016-v151", "who2016-v152", "who2016-v153", "who2022")
+_DESCRIPTIONS = [file.name for file in (files("narrative.records") / "data" / "forms").iterdir()]
+WHO_VERSIONS = tuple(
+    sorted(name[:-4] for name in _DESCRIPTIONS if re.match(r"who\d.*\.tsv$", name))
+)
 WHO_FORMS = ("who2016", *WHO_VERSIONS)  # what a user may state
 PHMRC_ODK = "phmrc-shortened"
 # From version 1.5 the form fills in the first of each pair from the second.
