@@ -10,7 +10,7 @@ from narrative.features import rules
 from narrative.features.maps import vocabulary
 from narrative.features.rules import UNKNOWN, Rule, Truths
 from narrative.records.records import Records
-from narrative.runtime.arrays import Floats, Ints
+from narrative.runtime.arrays import Flags, Floats, Ints
 
 _UNITS_A_YEAR = {"age_days": 365.25, "age_years": 1}
 SEX_AND_AGE = frozenset({"female", *_UNITS_A_YEAR})  # the names that are not columns
@@ -27,10 +27,13 @@ class AnswerColumns:
         self._choices: dict[str, tuple[Ints, list[str]]] = {}
 
     @cached_property
+    def _answered(self) -> Flags:
+        """Sex and age are unknown for a death with no answers: alone they must give no findings."""
+        return np.asarray(~np.isnan(self.records.answers.to_numpy()).all(axis=1))
+
+    @cached_property
     def female(self) -> Truths:
-        """Unknown for a death with no answers, which its sex alone must not give findings."""
-        answered = ~np.isnan(self.records.answers.to_numpy()).all(axis=1)
-        sexes = self.records.sexes
+        answered, sexes = self._answered, self.records.sexes
         return rules.truths_of(answered & (sexes == "female"), answered & (sexes == "male"))
 
     def truth(self, name: str, rows: Ints) -> Truths:
@@ -45,7 +48,8 @@ class AnswerColumns:
 
     def amount(self, name: str, rows: Ints) -> Floats:
         if name in _UNITS_A_YEAR:
-            return np.round(self.records.ages[rows] * _UNITS_A_YEAR[name], 2)
+            ages = np.where(self._answered[rows], self.records.ages[rows], np.nan)
+            return np.round(ages * _UNITS_A_YEAR[name], 2)
         if name not in self._numbers:
             return np.full(len(rows), np.nan)
         return self._numbers[name][rows]
