@@ -12,6 +12,7 @@ from narrative.features.inputs import Inputs
 from narrative.learners.base import Learner
 from narrative.learners.contracts import Scores
 from narrative.model.abstaining import abstain
+from narrative.model.conflicts import conflict_notes
 from narrative.model.packing import Description, pack_common, unpack_common, unpack_submodel
 from narrative.model.restrictions import Restrictions
 from narrative.model.submodel import Breakdown, Rescorer, Source, SubModel
@@ -28,8 +29,8 @@ from narrative.runtime.arrays import (
 from narrative.runtime.on_demand import OnDemand
 from narrative.text.vocabulary import Vocabulary
 
-CONTRADICTION = 0.8  # of the narrative's probability on causes that an answer rules out
-POINTING = 0.5  # of it on one such cause, from which an explanation says why that was not given
+# With this much of the narrative's probability on a barred cause, an explanation gives the rule.
+POINTING = 0.5
 
 
 @dataclass(eq=False)
@@ -98,10 +99,16 @@ class StackedSubModel(SubModel):
             if not len(rows):
                 continue
             team_votes = {name: votes[name][rows] for name in self.ensemble.narrative_team}
-            barred = self._by_narrative(inputs.take(rows), team_votes) * rule.causes
-            for place in np.flatnonzero(barred.sum(axis=1) >= CONTRADICTION):
-                named = self.causes[barred[place].argmax()]
-                notes[rows[place]] = f"Conflict: the narrative suggests {named}, but {rule.reason}."
+            deaths = inputs.take(rows)
+            found = conflict_notes(
+                self._by_narrative(deaths, team_votes),
+                deaths.tokens,
+                self.encoder.words,
+                self.cause_facts,
+                rule.causes,
+                rule.reason,
+            )
+            notes[rows[found != ""]] = found[found != ""]
         return notes
 
     def _reasons(self, inputs: Inputs, votes: Votes) -> dict[int, list[str]]:

@@ -40,7 +40,7 @@ def test_born_dead_is_a_stillbirth_and_born_alive_is_not(newborns):
 
 def test_a_narrative_that_contradicts_the_deciding_answer_is_flagged(newborns):
     deaths = with_findings([STILL, STILL], {"born_dead": [0, 1], "fever": [0, 0]})
-    conflict = "Conflict: the narrative suggests Stillbirth, but the answers say born alive."
+    conflict = "Conflict: the narrative suggests a stillbirth, but the answers say born alive."
     assert newborns.predict(deaths)["note"].tolist() == [conflict, ""]
     denied, agreed = explain_records(newborns, deaths)
     assert denied.reasons == ["Stillbirth is ruled out: the answers say born alive."]

@@ -8,6 +8,7 @@ import narrative
 from narrative.causes.lists import cause_list
 from narrative.explain.explainer import explain_records
 from narrative.records.records import Records
+from tests.exports import export_of
 from tests.learners.knowledge.presentations import presentations
 
 INQUIRIES = [f"p_{cause.name}" for cause in cause_list("who") if cause.needs_evidence]
@@ -81,3 +82,37 @@ def test_commands_use_it_on_both_forms_with_no_options(cli, shared, tmp_path, ex
     assert cli("csmf", data, "--out", tmp_path / "fractions")[0] == 0
     fractions = pd.read_csv(tmp_path / "fractions/csmf.csv")
     assert set(fractions["cause"]) <= names
+
+
+NOT_PREGNANT = {"Id10019": "female", "ageInDays": "9000", "Id10310": "yes"} | dict.fromkeys(
+    ("Id10305", "Id10306", "Id10308", "Id10312"), "no"
+)
+BORN_DEAD = {"ageInDays": "0", "Id10114": "yes"}
+BORN_ALIVE = {"ageInDays": "0", "Id10104": "yes"}
+
+
+def test_an_interview_with_no_answer_is_not_coded_from_its_age_and_sex(who):
+    people = [
+        {"Id10019": sex, "ageInDays": days, "Id10147": "dk"}
+        for sex in ("male", "female")
+        for days in ("0", "3", "400", "3000", "9000", "30000")
+    ]
+    for layout in ("who2016-v151", "who2022"):
+        assert set(who.predict(export_of(layout, *people))["status"]) == {"no_information"}
+
+
+@pytest.mark.parametrize(
+    ("answers", "story", "suggested"),
+    [
+        (NOT_PREGNANT, "She died in childbirth with heavy bleeding.", "a maternal death"),
+        (NOT_PREGNANT, "She had a cough for months. Her sister was pregnant.", None),
+        (BORN_DEAD, "The baby cried, breastfed and lived for two days.", "a live birth"),
+        (BORN_DEAD, "The baby was very small and came early, at seven months.", None),
+        (BORN_DEAD, "The baby was born dead and never cried.", None),
+        (BORN_ALIVE, "The baby was stillborn.", "a stillbirth"),
+    ],
+)
+def test_only_a_plain_contradiction_is_a_conflict(who, answers, story, suggested):
+    (note,) = who.predict(export_of("who2022", answers | {"Id10476": story}))["note"]
+    expected = f"Conflict: the narrative suggests {suggested}" if suggested else ""
+    assert note.partition(",")[0] == expected
