@@ -9,7 +9,7 @@ ROLES = {
     "text": ("narrative", "open_response", "narratives", "narrative_text", "open_narrative",
              "text"),
     "label": ("cause", "gs_text34", "cause_of_death", "cod", "label"),
-    "sex": ("sex", "gender"),
+    "sex": ("sex", "gender", "sexe", "sexo", "jinsia", "sex_of_deceased", "deceased_sex"),
     "age": ("age", "age_years", "age_in_years"),
     "months": ("age_months", "age_in_months"),
     "days": ("age_days", "age_in_days"),

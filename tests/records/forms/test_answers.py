@@ -215,3 +215,9 @@ def test_an_added_question_under_labels_is_reported_and_a_note_is_not(caplog):
 
 def test_an_ignored_duration_is_not_rebuilt_from_its_amounts():
     assert "Id10148" not in read_deaths("who2022", {"Id10148_a": 2}, ignore="Id10148").quantities
+
+
+@pytest.mark.parametrize("heading", ["Sexe", "sexo", "Jinsia", "Sex of deceased"])
+def test_the_heading_of_the_sex_in_other_words(heading):
+    table = pd.DataFrame({heading: ["M", "F"], "narrative": "Fever."})
+    assert list(read(table).sexes) == ["male", "female"]
