@@ -8,7 +8,11 @@ import pytest
 import yaml
 
 from narrative.cli import commands
+from narrative.learners.registry import ENSEMBLE, learner_class
 from narrative.learners.settings import load_settings
+from narrative.model.loading import BUILT_IN
+from narrative.model.prevalence import level_named
+from narrative.records.plan import several
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,17 +44,35 @@ def test_relative_links_and_anchors_resolve(page):
     assert broken == []
 
 
-def test_printed_commands_name_real_options():
-    lines = [line for page in PAGES for code in blocks_of(page, "sh") for line in code.splitlines()]
-    printed = [line for line in lines if line.split()[:1] == ["narrative"]]
-    assert printed
-    for line in printed:
-        command, words = commands, shlex.split(line, comments=True)[1:]
-        while isinstance(command, click.Group):
-            command = command.get_command(click.Context(command), words.pop(0))
-        assert command, line
-        options = {name for param in command.params for name in param.opts + param.secondary_opts}
-        assert {word for word in words if word.startswith("--")} <= options, line
+def printed_commands():
+    """The arguments of each whole command, in a block or within a sentence."""
+    lines = []
+    for page in PAGES:
+        for code in blocks_of(page, "sh") + blocks_of(page, "bat"):
+            lines += code.replace("\\\n", " ").splitlines()
+        lines += re.findall(r"`(narrative [^`]* --out [^`]*)`", prose_of(page))
+    found = (re.search(r"(?:^\s*|bin/|Scripts\\)narrative +(.*)", line) for line in lines)
+    return sorted({shlex.join(shlex.split(match[1], comments=True)) for match in found if match})
+
+
+@pytest.mark.parametrize("line", printed_commands())
+def test_printed_commands_parse_and_name_real_values(line):
+    command, words = commands, shlex.split(line)
+    while isinstance(command, click.Group):
+        command = command.get_command(click.Context(command), words.pop(0))
+    given = command.make_context("narrative", words).params
+
+    def values(name):
+        return filter(None, several(given.get(name)))
+
+    for method in {*values("method"), *values("methods")} - {ENSEMBLE}:
+        learner_class(method)
+    for level in [*values("hiv"), *values("malaria"), *(given.get("prevalence") or {}).values()]:
+        level_named(level)
+    for config in values("config"):
+        assert config.endswith(".yaml") or load_settings(config)
+    written = re.findall(r"^train .*--out (\S+)", "\n".join(printed_commands()), re.MULTILINE)
+    assert {*values("model"), *values("models"), *values("source")} <= {*BUILT_IN, *written}
 
 
 @pytest.mark.parametrize("name", ["configuration.md", "interva-insilicova.md"])

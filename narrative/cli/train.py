@@ -17,7 +17,7 @@ from narrative.cli.options import compute_options, config_option, out_option, se
     help="ensemble, one of its learners, interva, insilicova, tariff, ssp, symptom-pattern, "
     "king-lu, forest or naive-bayes.",
 )
-@click.option("--from", "source", metavar="MODEL", help="Adapt this model, such as phmrc.")
+@click.option("--from", "source", metavar="MODEL", help="Adapt this model, such as who.")
 @config_option
 @seed_option
 @compute_options
