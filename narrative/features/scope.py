@@ -1,5 +1,6 @@
 """What the names in the findings' rules stand for, in one table of deaths."""
 
+import re
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -14,10 +15,14 @@ from narrative.runtime.arrays import Flags, Floats, Ints
 
 _UNITS_A_YEAR = {"age_days": 365.25, "age_years": 1}
 SEX_AND_AGE = frozenset({"female", *_UNITS_A_YEAR})  # the names that are not columns
+_SEX_OR_AGE_INDICATOR = re.compile("i0(19|22)[a-z]")  # openVA's
 
 
 class AnswerColumns:
-    """The columns of some deaths as arrays. One that the table lacks is unknown throughout."""
+    """The columns of some deaths as arrays. One that the table lacks is unknown throughout.
+
+    Sex and age are unknown for a death that answered nothing else: alone they give no findings.
+    """
 
     def __init__(self, records: Records) -> None:
         self.records = records
@@ -28,8 +33,10 @@ class AnswerColumns:
 
     @cached_property
     def _answered(self) -> Flags:
-        """Sex and age are unknown for a death with no answers: alone they must give no findings."""
-        return np.asarray(~np.isnan(self.records.answers.to_numpy()).all(axis=1))
+        answers = self.records.answers
+        blank = np.isnan(answers.to_numpy())
+        blank[:, [bool(_SEX_OR_AGE_INDICATOR.fullmatch(name)) for name in answers]] = True
+        return np.asarray(~blank.all(axis=1))
 
     @cached_property
     def female(self) -> Truths:
@@ -43,6 +50,8 @@ class AnswerColumns:
             return np.full(len(rows), UNKNOWN)
         if name not in self._truths:
             answers = np.ascontiguousarray(self._answers[name])
+            if _SEX_OR_AGE_INDICATOR.fullmatch(name):
+                answers = np.where(self._answered, answers, np.nan)
             self._truths[name] = rules.truths_of(answers == 1, answers == 0)
         return self._truths[name].take(rows)
 

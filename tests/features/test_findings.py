@@ -140,7 +140,7 @@ def test_a_man_was_not_pregnant_but_sex_alone_gives_no_findings():
         (RELEASE, {"c1_11": "dead"}, 0, YES),
         (RELEASE, {"c1_11": "dead", "c1_12": YES}, 0, NO),
         (ODK, {"child_1_11": "2"}, 0, YES),
-        ("openva2016", {"i022j": YES}, np.nan, NO),
+        ("openva2016", {"i022j": YES, "i147o": NO}, np.nan, NO),
         ("openva2012", {"no_life": YES}, np.nan, YES),
     ],
 )
@@ -202,3 +202,14 @@ def test_what_a_form_reports_and_from_which_questions():
     assert sources(INDICATORS, "adult")["coughed_blood"] == ("a2_35", "a2_32")
     assert sources(ODK, "adult")["fever"] == ("adult_2_2",)
     assert wording("cough_3_weeks_or_more") == "Cough for three weeks or more"
+
+
+@pytest.mark.parametrize(
+    ("layout", "cells"),
+    [
+        (WHO_2022, {}),
+        ("openva2016", {"i019a": YES, "i022c": YES}),
+    ],
+)
+def test_sex_and_age_alone_give_no_finding(layout, cells):
+    assert findings_of(death(layout, cells, sex="male", age=25)).isna().all(axis=None)
