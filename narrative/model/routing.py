@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from narrative.features.encoder import Encoder
+from narrative.features.findings import finding_values
 from narrative.model.submodel import SubModel
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats, Ints, Strings, strings
@@ -40,7 +41,7 @@ def route(records: Records, available: Sequence[str], router: SubModel | None) -
     notes, nobody = strings(len(records)), np.zeros(0, dtype=np.int64)
     if ALL in available:
         return Routes(strings(len(records), ALL), notes, nobody, np.zeros(0))
-    modules = records.known_modules()
+    modules = _modules_shown(records)
     infants = np.flatnonzero(records.infants & (modules == ""))
     shared: Ints = nobody
     chances: Floats = np.zeros(0)
@@ -56,6 +57,16 @@ def route(records: Records, available: Sequence[str], router: SubModel | None) -
         strays = modules == module
         modules[strays], notes[strays] = fallback, f"{reason}, so the {fallback} causes were used."
     return Routes(modules, notes, shared, chances)
+
+
+def _modules_shown(records: Records) -> Strings:
+    """Each death's module, as stated or by age. Failing both, one born dead is a newborn."""
+    modules = records.known_modules()
+    unknown = np.flatnonzero(modules == "")
+    if len(unknown):
+        born_dead = finding_values(records.take(unknown), ["born_dead"])[:, 0] == 1
+        modules[unknown[born_dead]] = "neonate"
+    return modules
 
 
 def routed_to(module: str, submodel: SubModel, records: Records, routes: Routes) -> Routed | None:

@@ -116,3 +116,8 @@ def test_only_a_plain_contradiction_is_a_conflict(who, answers, story, suggested
     (note,) = who.predict(export_of("who2022", answers | {"Id10476": story}))["note"]
     expected = f"Conflict: the narrative suggests {suggested}" if suggested else ""
     assert note.partition(",")[0] == expected
+
+
+def test_a_baby_born_dead_is_a_stillbirth_even_without_an_age(who):
+    table = who.predict(export_of("who2022", {"Id10114": "yes"}, {"Id10147": "yes"}))
+    assert table["who_code"].str.startswith("VAs-11").tolist() == [True, False]
