@@ -2,7 +2,7 @@
 
     python -m pipelines.benchmarks.speed DATA [--deaths N] [--section NAME ...]
 
-DATA holds phmrc/. A run takes about six minutes, and one with `--deaths 2000` about two.
+DATA holds phmrc/. A whole run takes some minutes, and `--deaths 2000` shortens it.
 """
 
 import csv
