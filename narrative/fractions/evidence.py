@@ -22,7 +22,6 @@ from narrative.model.reference import (
 )
 from narrative.model.stacked import StackedSubModel
 from narrative.model.submodel import SubModel
-from narrative.model.who import WhoSubModel
 from narrative.runtime.arrays import Flags, Floats, Ints, Strings, normalise
 
 # Different deaths often share this few words and answers of yes, so those do not mark a copy.
@@ -47,7 +46,7 @@ def stray_of(learners: Sequence[Learner]) -> float:
 
 def trained_part(submodel: SubModel) -> StackedSubModel:
     """The sub-model's classifier, whose causes all have training deaths."""
-    trained = submodel.trained if isinstance(submodel, WhoSubModel) else submodel
+    trained = submodel.trained_part
     assert isinstance(trained, StackedSubModel)
     return trained
 
@@ -62,7 +61,7 @@ class Evidence:
     probabilities: Floats  # under the training mix
     discriminant: Floats  # see `reference.discriminant_scores`
     cues: Floats  # see `reference.cue_scores`
-    knowledge: Floats  # see `WhoSubModel.evidence`; no columns for another sub-model
+    knowledge: Floats  # see `SubModel.knowledge_of`
     weights: Floats  # below one where a death is shared with another sub-model
     read: Flags
     has_source: Flags  # see `reference.sources`
@@ -79,10 +78,9 @@ class Evidence:
         trained = trained_part(submodel)
         scores = trained.score(inputs)
         probabilities = scores.probabilities.astype(np.float32)
-        knowledge: Floats = np.zeros((len(inputs), 0))
-        if isinstance(submodel, WhoSubModel):
-            knowledge = submodel.evidence(inputs)
-            scores = replace(scores, probabilities=submodel.apply(scores.probabilities, knowledge))
+        knowledge = submodel.knowledge_of(inputs)
+        moved = submodel.on_own_causes(scores.probabilities, knowledge)
+        scores = replace(scores, probabilities=moved)
         read, keys, has_source = was_read(scores.statuses), _keys(inputs, ids), sources(inputs)
         values = np.zeros((len(inputs), 0), dtype=np.float32)
         discriminant = cues = np.zeros_like(probabilities)
@@ -125,9 +123,7 @@ class Evidence:
 
     def on_own_causes(self, probabilities: Floats, rows: Ints) -> Floats:
         """Probabilities of the trained causes for these rows, moved onto the sub-model's causes."""
-        if isinstance(self.submodel, WhoSubModel):
-            return self.submodel.apply(probabilities, self.knowledge[rows].astype(np.float32))
-        return probabilities
+        return self.submodel.on_own_causes(probabilities, self.knowledge[rows].astype(np.float32))
 
     @property
     def trained(self) -> StackedSubModel:

@@ -115,6 +115,19 @@ class SubModel(DeathScorer):
         weights = prior_weights(prior, self.causes) / self.training_mix
         return normalise(probabilities * (weights + _TRACE))
 
+    @property
+    def trained_part(self) -> "SubModel":
+        """The classifier within, whose causes all have training deaths."""
+        return self
+
+    def knowledge_of(self, inputs: Inputs) -> Floats:
+        """All that `on_own_causes` needs of these deaths, with a row for each."""
+        return np.zeros((len(inputs), 0))
+
+    def on_own_causes(self, trained_probabilities: Floats, evidence: Floats) -> Floats:
+        """The probabilities of the trained part's causes, moved onto this sub-model's."""
+        return trained_probabilities
+
     def adapt(self, records: Records) -> Records:
         """The records with the answers in the form that the encoder reads."""
         return records

@@ -71,17 +71,20 @@ class WhoSubModel(SubModel):
     def restrictions(self) -> Restrictions:
         return Restrictions(self.cause_facts, self.encoder, self.inquiry_evidence)
 
-    def evidence(self, inputs: Inputs) -> Floats:
-        """All that `apply` needs of these deaths, with a row for each."""
+    @property
+    def trained_part(self) -> SubModel:
+        return self.trained
+
+    def knowledge_of(self, inputs: Inputs) -> Floats:
         return self.knowledge.evidence(inputs, self.restrictions.possible(inputs))
 
-    def apply(self, trained_probabilities: Floats, evidence: Floats) -> Floats:
+    def on_own_causes(self, trained_probabilities: Floats, evidence: Floats) -> Floats:
         """Deaths by WHO causes, from the trained sub-model's probabilities."""
         return self.knowledge.steps(trained_probabilities, evidence).probabilities
 
     def score(self, inputs: Inputs) -> Scores:
         scores = self.trained.score(inputs)
-        probabilities = self.apply(scores.probabilities, self.evidence(inputs))
+        probabilities = self.on_own_causes(scores.probabilities, self.knowledge_of(inputs))
         # The knowledge reads answers that the trained model never saw, such as a test for dengue.
         has_sign = (inputs.findings == 1).any(axis=1)
         rescued = (scores.statuses != CODED) & has_sign
@@ -90,7 +93,7 @@ class WhoSubModel(SubModel):
         return replace(scores, probabilities=probabilities, statuses=statuses, notes=notes)
 
     def breakdown(self, inputs: Inputs) -> Breakdown:
-        trained, evidence = self.trained.breakdown(inputs), self.evidence(inputs)
+        trained, evidence = self.trained.breakdown(inputs), self.knowledge_of(inputs)
         steps = self.knowledge.steps(trained.probabilities, evidence)
 
         def member(name: str) -> Floats:
@@ -99,7 +102,9 @@ class WhoSubModel(SubModel):
             return self.knowledge.split(trained.members[name], evidence)
 
         def alone(source: Source) -> Floats:
-            return self.apply(trained.by_source[source], self._evidence_from(source, inputs))
+            return self.on_own_causes(
+                trained.by_source[source], self._evidence_from(source, inputs)
+            )
 
         sentences = {row: list(lines) for row, lines in trained.reasons.items()}
         for row, reason in reasons(self.knowledge, inputs, trained.probabilities, evidence, steps):
@@ -129,7 +134,7 @@ class WhoSubModel(SubModel):
 
         def rescore(variants: Inputs) -> Floats:
             evidence = self.knowledge.evidence(variants, possible.repeat(len(variants), axis=0))
-            return self.apply(rescore_trained(variants), evidence)
+            return self.on_own_causes(rescore_trained(variants), evidence)
 
         return rescore
 
