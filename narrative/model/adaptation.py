@@ -38,10 +38,11 @@ def adapted_causes(
     for row, cause in enumerate(earlier):
         columns = [column for column, matches in enumerate(stands_for) if cause in matches]
         rest = _uncovered(cause, [local[column] for column in columns], earlier, module)
+        table[row, columns] = PART_DEATHS
         if columns and not rest:
-            table[row, columns] = REPLACED_DEATHS / len(columns)
+            chief = [column for column in columns if _holds_main(local[column], cause)] or columns
+            table[row, chief] = REPLACED_DEATHS / len(chief)
         else:
-            table[row, columns] = PART_DEATHS
             table[row, len(causes)] = REST_DEATHS * len(rest) if columns else KEPT_DEATHS
             causes.append(cause)
     return tuple(causes), table[:, : len(causes)]
@@ -60,16 +61,19 @@ def _stands_for(
     return named or grouped or counterparts(cause, neighbours, earlier, module)
 
 
+def _holds_main(local: Cause, cause: Cause) -> bool:
+    """Whether a local cause is an earlier one, or holds all of the WHO cause that it mainly is."""
+    return is_same(local, cause) or (cause.who_code in local.who_codes and not is_detail(local))
+
+
 def _uncovered(
     cause: Cause, standing: list[Cause], earlier: tuple[Cause, ...], module: str
 ) -> list[str]:
     """The WHO causes of an earlier cause that these local ones leave. None if its main one goes."""
     group = cause.group.casefold()
-    if any(is_same(cause, local) or local.name.casefold() == group for local in standing):
+    if any(_holds_main(local, cause) or local.name.casefold() == group for local in standing):
         return []
     covered = {code for local in standing if not is_detail(local) for code in local.who_codes}
-    if cause.who_code in covered:
-        return []
     return [code for code in who_codes_held(cause, earlier, module) if code not in covered]
 
 

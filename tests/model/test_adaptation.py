@@ -75,6 +75,14 @@ def test_a_local_cause_does_not_swallow_deaths_that_it_does_not_cover(known, loc
     assert causes[table[row].argmax()].name == broader
 
 
+def test_a_replaced_cause_goes_mainly_to_the_local_one_that_it_mainly_is():
+    earlier = cause_list("phmrc").of_module("neonate").causes
+    causes, table = adapted_causes(earlier, describe_all(["Tetanus", "Neonatal sepsis"]), "neonate")
+    row = table[[cause.name for cause in earlier].index("Meningitis/Sepsis")]
+    assert "Meningitis/Sepsis" not in [cause.name for cause in causes]
+    assert row[1] > 0.9 * row.sum()
+
+
 def test_one_finer_label_takes_only_its_own_deaths(model):
     local = make_deaths(80, seed=1)
     maternal = np.flatnonzero(local.causes == "Maternal")
