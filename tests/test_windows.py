@@ -45,7 +45,7 @@ def run(*commands, cwd, start="", **variables):
 
 def test_printing_survives_a_code_page(tmp_path):
     (tmp_path / "deaths.csv").write_text("id,narrative,ምክንያት\n1,He drowned.,x\n", "utf-8")
-    printed = run("check deaths.csv", cwd=tmp_path, PYTHONIOENCODING="cp1252")
+    printed = run("check deaths.csv --all", cwd=tmp_path, PYTHONIOENCODING="cp1252")
     assert "exit 0" in printed and "\\u121d" in printed
 
 

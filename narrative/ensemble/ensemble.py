@@ -101,7 +101,9 @@ class Ensemble:
             allowed = possible_unanswered
             if any(self.learners[name].reads_answers for name in team):
                 deaths, allowed = deaths & inputs.answered, possible
-            rows = np.flatnonzero(deaths)
+            # No weight could get right a death whose label a rule bars, and trying would bias all.
+            reachable = deaths & allowed[np.arange(len(labels)), labels]
+            rows = np.flatnonzero(reachable if reachable.any() else deaths)
             ordered = [votes[name][rows] for name in sorted(team)]
             if self.anchor and self.anchor in team:
                 anchor = sorted(team).index(self.anchor)

@@ -1,6 +1,6 @@
-"""A death's answers as items: its findings, then whatever else its own questionnaire holds."""
+"""A death's answers as items: its findings, then the answers of the form that was trained on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,7 +37,7 @@ class AnswerEncoder:
         if not other_columns:
             return cls(ItemRules([]), tuple(varied))
         layouts = sorted(set(records.known_layouts()))
-        rules = ItemRules.fit(_without_mapped_columns(records, layouts))
+        rules = ItemRules.fit(_with_fixed_meanings(records, layouts))
         # Sex and age are in the profile. As items they would be unknown in every other form.
         rules = replace(rules, sexes=[], age_bands={})
         return cls(rules, tuple(varied), tuple(sorted(set(map(form_of, layouts)))))
@@ -94,15 +94,20 @@ class AnswerEncoder:
         return cls(rules, tuple(data["findings"]), tuple(data["forms"]))
 
 
-def _without_mapped_columns(records: Records, layouts: Iterable[str]) -> Records:
-    """Numbers say more than the findings cut from them, so they stay if their unit is fixed."""
-    mapped = {
-        name for layout in layouts for columns in sources(layout).values() for name in columns
-    }
+def _with_fixed_meanings(records: Records, layouts: list[str]) -> Records:
+    """The records without the columns whose meaning or unit depends on the form or its version.
+
+    Those of a single form stay beside its findings, since they can say more.
+    """
+    records = replace(
+        records, quantities=records.quantities.drop(columns=in_several_units(), errors="ignore")
+    )
+    if len(set(map(form_of, layouts))) == 1:
+        return records
+    mapped = {name for layout in layouts for names in sources(layout).values() for name in names}
     return replace(
         records,
         answers=records.answers.drop(columns=mapped, errors="ignore"),
-        quantities=records.quantities.drop(columns=in_several_units(), errors="ignore"),
         choices=records.choices.drop(columns=mapped, errors="ignore"),
     )
 

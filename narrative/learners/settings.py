@@ -21,7 +21,7 @@ from narrative.text.settings import TextSettings, VectorSettings
 
 class AnswerSettings(Section):
     findings: bool = True  # read a known questionnaire through its findings
-    other_columns: bool = True  # and also the answers that no finding covers
+    other_columns: bool = True  # and also the training form's own columns
     hiding: Annotated[float, Field(ge=0, le=1)] = 0.3
 
 

@@ -147,6 +147,10 @@ class Trainer:
         counts = np.bincount(data.labels, minlength=len(causes))
         submodel = StackedSubModel(causes, counts, encoder, Ensemble({}, anchor=INHERITED))
         submodel.earlier = {module: earlier}
+        # The earlier model guards its own causes. The others need their evidence from here.
+        is_new = ~counterparts.any(axis=0)
+        evidence = fit_evidence(causes, encoder, data.inputs, data.labels)
+        submodel.evidence = {kind: table & is_new for kind, table in evidence.items()}
         task = replace(data.task, counterparts=counterparts)
         return submodel, replace(data, task=task, inputs=submodel.with_inherited(data.inputs))
 

@@ -66,13 +66,13 @@ def seen(tmp_path_factory):
         )
         spy(networks._Epochs, "__init__", "learn", lambda _, inputs, *rest: rows_of(inputs.profile))
         spy(networks, "Balancer", "smote", lambda documents, *_: len(documents))
-        step = networks._Module.validation_step
+        step = networks._NetworkTraining.validation_step
 
         def validation_step(self, batch):
             calls.append(("stop", rows_of(batch[1])))
             step(self, batch)
 
-        patch.setattr(networks._Module, "validation_step", validation_step)
+        patch.setattr(networks._NetworkTraining, "validation_step", validation_step)
         out = tmp_path_factory.mktemp("validation") / "out"
         serial = narrative.Compute(workers=1)
         narrative.validate(DEATHS, out, config=TINY, protocol="holdout", splits=1, compute=serial)

@@ -83,3 +83,9 @@ def test_a_number_whose_unit_depends_on_the_version_is_no_item():
     deaths = replace(adults("who2016-v151", Id10153=YES_NO), quantities=numbers)
     answers = AnswerEncoder.fit(deaths, findings=True, other_columns=True)
     assert answers.rules.columns == ["Id10266_days"]
+
+
+def test_a_model_keeps_its_own_form_s_answers_beside_their_findings():
+    # PHMRC's "self-inflicted" is a finding only beside violence, but a user's own may be sound.
+    deaths = adults("phmrc-release", a2_32=YES_NO, a5_01_4=[1] * 40, a5_02=YES_NO[::-1])
+    assert "a5_02" in AnswerEncoder.fit(deaths, findings=True, other_columns=True).items

@@ -86,3 +86,14 @@ def test_a_death_without_consent_has_no_ranking(model):
 def test_a_ruled_out_cause_is_named_only_if_the_narrative_points_to_it(newborns):
     deaths = with_findings(["", "Born early and tiny."], {"born_dead": [0, 0], "fever": [0, 0]})
     assert [found.reasons for found in explain_records(newborns, deaths)] == [[], []]
+
+
+def test_labels_that_a_rule_bars_do_not_bias_the_other_deaths():
+    # Among the live-born the two causes are equally common. Forty more asphyxias were "born dead".
+    causes = ["Birth asphyxia", "Preterm Delivery"] * 40 + ["Stillbirth"] * 40
+    causes += ["Birth asphyxia"] * 40
+    findings = {"born_dead": [0] * 80 + [1] * 80, "fever": [0, 0, 1, 1] * 40}
+    deaths = with_findings([""] * 160, findings, causes=causes)
+    model = fit_model(deaths, "ensemble", TINY.changed(learners=["linear"]))
+    alive = model.predict(deaths.take([0]), probabilities=True)
+    assert alive["p_Birth asphyxia"][0] == pytest.approx(0.5, abs=0.07)
