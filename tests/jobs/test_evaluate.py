@@ -90,6 +90,7 @@ def test_bad_choices_are_refused(model_folder, unseen, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("form", "measured"), [("who2016", 3), ("who2022", 2)])
 def test_the_command_compares_cause_lists_on_an_export(shared, cli, tmp_path, form, measured):
     folder, out = shared / "data/phmrc/as_who", tmp_path / "out"
