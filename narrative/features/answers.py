@@ -8,6 +8,7 @@ import numpy as np
 
 from narrative.features.findings import findings_of, sources
 from narrative.features.items import ItemRules, warn_once
+from narrative.features.maps import MAP_FILES
 from narrative.records.forms.questionnaire import WHO_VERSIONS, in_several_units
 from narrative.records.records import Records
 from narrative.runtime.arrays import Floats
@@ -97,12 +98,13 @@ class AnswerEncoder:
 def _with_fixed_meanings(records: Records, layouts: list[str]) -> Records:
     """The records without the columns whose meaning or unit depends on the form or its version.
 
-    Those of a single form stay beside its findings, since they can say more.
+    Those of a single form stay beside its findings, since they can say more. A plain table's
+    column that is named as a finding is that finding, and no more.
     """
     records = replace(
         records, quantities=records.quantities.drop(columns=in_several_units(), errors="ignore")
     )
-    if len(set(map(form_of, layouts))) == 1:
+    if len(set(map(form_of, layouts))) == 1 and layouts[0] in MAP_FILES:
         return records
     mapped = {name for layout in layouts for names in sources(layout).values() for name in names}
     return replace(

@@ -82,7 +82,7 @@ def test_a_number_whose_unit_depends_on_the_version_is_no_item():
     numbers = pd.DataFrame({"Id10266": days / 30, "Id10266_days": days})
     deaths = replace(adults("who2016-v151", Id10153=YES_NO), quantities=numbers)
     answers = AnswerEncoder.fit(deaths, findings=True, other_columns=True)
-    assert answers.rules.columns == ["Id10266_days"]
+    assert list(answers.rules.scales) == ["Id10266_days"]
 
 
 def test_a_model_keeps_its_own_form_s_answers_beside_their_findings():
