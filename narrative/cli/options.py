@@ -28,7 +28,9 @@ config_option = click.option(
     "--config", default="default", help="default, quick, accurate, paper, or a YAML file."
 )
 compute_options = together(
-    click.option("--workers", type=click.IntRange(1), help="Processes [one for each core]."),
+    click.option(
+        "--workers", type=click.IntRange(1), help="Processes [one for each core; 1 for report]."
+    ),
     click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler."),
 )
 

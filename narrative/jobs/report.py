@@ -29,7 +29,7 @@ from narrative.reports.mortality.tables import CAUSE_COLUMNS, tables
 from narrative.reports.mortality.workbook import write_workbook
 from narrative.runtime.destinations import OutputFolder, check_not_input
 from narrative.runtime.errors import InputError, option
-from narrative.runtime.parallel import Compute
+from narrative.runtime.parallel import SERIAL, Compute
 
 PAGE, WORKBOOK = "report.html", "report.xlsx"
 TITLE = "Causes of death from verbal autopsy"
@@ -73,7 +73,8 @@ def report(
         ages: The bands: "standard" (the default), "broad", "five-year", or the age at which each
             starts, as in [0, "28d", 1, 5, 15, 60].
         title: The heading of the page and the workbook.
-        labelled, estimator, seed, compute: As for `narrative.csmf`, whose figures the report's are.
+        labelled, estimator, seed: As for `narrative.csmf`, whose figures the report's are.
+        compute: Where to score. By default in this process, since workers double the memory.
         on_progress: Called with a stage ("Scoring", "Estimating" or "Writing"), how much of it is
             done, and its total. If it raises, the work stops and `out` stays as it was.
         **reading: The options of `narrative.read`, such as `site` for the column of areas and
@@ -86,6 +87,8 @@ def report(
     by, bands, tell = _grouping_columns(by), parse_bands(ages or "standard"), on_progress or _silent
     check_not_input(Path(out), [data, labelled, *several(reading.get("join"))])
     output = OutputFolder(Path(out), "report")
+    if compute in (None, Compute()):
+        compute = SERIAL
     population, log = _score(model, data, by, labelled, estimator, compute, tell, reading)
     contents = gather(
         population, log.table(), bands, by, seed, lambda *done: tell("Estimating", *done)
