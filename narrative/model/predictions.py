@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from narrative.causes.cause import Cause
 from narrative.learners.contracts import CODED, UNDETERMINED, Scores
@@ -13,6 +14,7 @@ from narrative.runtime.arrays import Floats, Ints
 
 DECIMALS = 6
 RANKS = 3
+_TEXT = pd.StringDtype("pyarrow", np.nan)  # pandas' "str"
 
 
 def leading(probabilities: Floats, count: int) -> list[tuple[Ints, Floats]]:
@@ -29,15 +31,18 @@ def leading(probabilities: Floats, count: int) -> list[tuple[Ints, Floats]]:
 def prediction_table(
     records: Records, scores: Scores, causes: Sequence[Cause], probabilities: bool
 ) -> pd.DataFrame:
-    def fact(name: str, columns: Ints) -> Any:
-        """That fact of the cause in each column, and "" for column -1."""
-        return np.array([*(getattr(cause, name) for cause in causes), ""], dtype=object)[columns]
+    def fact(name: str, columns: Ints, otherwise: str = "") -> Any:
+        """That fact of the cause in each column, and `otherwise` for column -1."""
+        facts = pa.array(
+            [*(getattr(cause, name) for cause in causes), otherwise], pa.large_string()
+        )
+        return pd.arrays.ArrowStringArray(facts.take(columns % len(facts)), dtype=_TEXT)
 
     ranks, coded = leading(scores.probabilities, RANKS), scores.statuses == CODED
     assigned = np.where(coded, ranks[0][0], -1)
     table: dict[str, Any] = {
         "id": records.ids,
-        "cause": np.where(coded, fact("name", assigned), UNDETERMINED),
+        "cause": fact("name", assigned, UNDETERMINED),
         "status": scores.statuses,
     }
     for rank, (columns, values) in enumerate(ranks, 1):

@@ -144,7 +144,8 @@ def known_evidence(causes: tuple[Cause, ...], encoder: Encoder) -> Arrays:
     """The evidence that needs no training: each cause's cue words and its deciding findings."""
     words = np.zeros((len(encoder.words), len(causes)), dtype=bool)
     items = np.zeros((len(encoder.items), len(causes)), dtype=bool)
-    all_words, all_items = pd.Index(encoder.words), pd.Index(encoder.items)
+    all_words = pd.Index(encoder.words, dtype=object)
+    all_items = pd.Index(encoder.items, dtype=object)
     for column, cause in enumerate(causes):
         if cause.needs_evidence:
             words[:, column] = all_words.isin([*cause.strong_cues, *cause.weak_cues])

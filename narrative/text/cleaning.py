@@ -25,6 +25,7 @@ _NUMBER = (
     r"(?:(?:st|nd|rd|th|[eè]me|er|e|[º°ª]|वें|वे)(?![\p{L}\p{M}]))?"
 )
 _INITIALS = r"(?P<initials>(?<!\p{L})(?:(?:[a-z]\.)+[a-z]|c/s)(?!\p{L})|(?<!\p{L})(?:dr|mr|mrs)\.)"
+_LONGEST_TITLE = len("mrs")  # whose full stop ends no sentence
 _FLAGS = regex.IGNORECASE | regex.V1
 _PIECES = regex.compile("|".join([*_NOISE, _WORD, *_MARKS]), _FLAGS)
 _PIECES_WITH_NUMBERS = regex.compile(
@@ -38,8 +39,14 @@ def pieces(chunk: str, clean: bool, numbers: bool = False) -> Iterator[tuple[str
     if not clean:
         yield chunk, 0, len(chunk)
         return
-    if chunk.isascii() and chunk.isalpha():  # most are, and need no search
+    # Most chunks are a plain word, perhaps with one mark after it, and need no search.
+    if chunk.isascii() and chunk.isalpha():
         yield chunk.lower(), 0, len(chunk)
+        return
+    end = len(chunk) - 1
+    if end > _LONGEST_TITLE and chunk[end] in ".," and chunk.isascii() and chunk[:end].isalpha():
+        yield chunk[:end].lower(), 0, end
+        yield chunk[end], end, end + 1
         return
     for match in (_PIECES_WITH_NUMBERS if numbers else _PIECES).finditer(chunk):
         if match.lastgroup == "word":

@@ -12,7 +12,7 @@ pues =                          a word that is known and means nothing
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -80,22 +80,28 @@ class Glossary:
     def _stems(self) -> frozenset[str]:
         return frozenset(word[:-1] for word in self.patterns if word.endswith(STEM))
 
+    @cached_property
+    def _stem_beginnings(self) -> frozenset[str]:
+        return frozenset(stem[:end] for stem in self._stems for end in range(1, len(stem) + 1))
+
     def spell(self, word: str) -> str:
         return word if word in self.distinct else self.spelling(word)
 
     def lookup(self, word: str) -> tuple[str, bool]:
         """The pattern that fits a word best, or "", and whether a prefix denies the word."""
-        return next(self.fitting(self.spell(word)), ("", False))
+        found = self.fitting(self.spell(word))
+        return found[0] if found else ("", False)
 
-    def fitting(self, word: str) -> Iterator[tuple[str, bool]]:
+    def fitting(self, word: str) -> list[tuple[str, bool]]:
         """Every pattern that fits, the best first: the word, its stems, then its roots."""
         if len(word) > _LONGEST_WORD:
-            return
-        elided = bool(self.prefixes and self.prefixes.fullmatch(word[: word.find("'") + 1]))
-        if not elided or word in self.patterns:
-            yield from ((pattern, False) for pattern in self._beginning(word))
-        if not self.prefixes:
-            return
+            return []
+        plain = [(pattern, False) for pattern in self._beginning(word)]
+        if not (self.prefixes and self.prefixes.match(word)):
+            return plain
+        elided = bool(self.prefixes.fullmatch(word[: word.find("'") + 1]))
+        if elided and word not in self.patterns:
+            plain = []
         found = []
         for cut in range(1, len(word)):
             prefix = word[:cut]
@@ -105,12 +111,20 @@ class Glossary:
                 for pattern in self._beginning(rest):
                     found.append((len(rest) - len(pattern.rstrip(STEM)), cut, pattern, denied))
         # The root that leaves least of the word over fits best.
-        yield from ((pattern, denied) for _, _, pattern, denied in sorted(found))
+        return plain + [(pattern, denied) for _, _, pattern, denied in sorted(found)]
 
     def _beginning(self, word: str) -> list[str]:
-        stems = self._stems
-        found = [word[:end] + STEM for end in range(len(word), 0, -1) if word[:end] in stems]
-        return [word, *found] if word in self.patterns else found
+        """The word, if it is a pattern, and its stems from the longest down."""
+        found, beginning, possible = [], "", self._stem_beginnings
+        for letter in word:
+            beginning += letter
+            if beginning not in possible:
+                break
+            if beginning in self._stems:
+                found.append(beginning + STEM)
+        if word in self.patterns:
+            found.append(word)
+        return found[::-1]
 
 
 def english_words(glossaries: Iterable[str]) -> set[str]:

@@ -65,7 +65,7 @@ class Layout:
     def is_a(self, positions: Ints, kinds: Kind) -> Flags:
         """A position beyond either end of the stream counts as a full stop."""
         ids = self.stream.ids.take(np.where(positions < 0, len(self), positions), mode="clip")
-        return self.symbols.kinds[ids] & np.uint64(kinds) != 0
+        return self.symbols.kinds.take(ids) & np.uint64(kinds) != 0
 
     def around(self, positions: Ints, stretch: Kind) -> tuple[Ints, Ints]:
         """The start and end of the sentence, episode, statement or clause of each position."""
@@ -75,10 +75,14 @@ class Layout:
         """Whether a word of these kinds is within so many words, in the same stretch."""
         if not (len(positions) and len(self.places(kinds))):
             return np.zeros(len(positions), dtype=bool)
-        starts, ends = self.around(positions, stretch)
         places = self.places(kinds)
-        earlier = places.within(np.maximum(starts, positions - before), positions)
-        return earlier | places.within(positions + 1, np.minimum(ends, positions + after + 1))
+        earlier, later = places.previous(positions), places.next(positions + 1)
+        found = (earlier >= positions - before) | (later <= positions + after)
+        rows = np.flatnonzero(found)  # most have none, and need no search for their stretch
+        starts, ends = self.around(positions[rows], stretch)
+        found[rows] = earlier[rows] >= np.maximum(starts, positions[rows] - before)
+        found[rows] |= later[rows] < np.minimum(ends, positions[rows] + after + 1)
+        return found
 
     def in_narrative(self, positions: Ints, places: Places) -> Flags:
         rows = self.stream.narrative_of(positions)
@@ -86,7 +90,7 @@ class Layout:
 
     def look_up(self, positions: Ints, name: str, lists: Callable[[], list[str]]) -> Ints:
         """Which of some lists holds the word at each position, as written or as a lemma; or -1."""
-        return self.symbols.rows(name, lists)[self.stream.ids[positions]]
+        return self.symbols.rows(self.stream.ids[positions], name, lists)
 
     def is_word(self, positions: Ints, word: str) -> Flags:
         return self.stream.ids.take(positions, mode="clip") == self.symbols.of(word)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 from narrative.runtime.errors import InputError
@@ -63,36 +64,42 @@ class Normaliser:
             word = self._lemma(word)
         return self.lexicon.variants.get(word, word)
 
-    def is_listed(self, word: str) -> bool:
+    @cached_property
+    def _listed(self) -> frozenset[str]:
         lists = self.lexicon
         groups = lists.clinical, lists.variants, lists.stopwords, lists.negations, lists.breaks
-        return any(word in group for group in groups)
+        return frozenset().union(*groups)
+
+    def is_listed(self, word: str) -> bool:
+        return word in self._listed
 
     def is_word(self, word: str) -> bool:
-        return self.is_listed(word) or self._simplemma("is_known", word)
+        return word in self._listed or _simplemma("is_known", word, self.settings.language)
 
     def root(self, form: str) -> str:
         """The lemma under which the rules list a form, whichever lemmas the model reads."""
         if self.settings.lemmas == "simplemma" or self.is_listed(form):
             return form
-        return str(self._simplemma("lemmatize", form)).lower()
+        return str(_simplemma("lemmatize", form, self.settings.language)).lower()
 
     def _lemma(self, word: str) -> str:
         if self.settings.lemmas == "wordnet":
             return corpora.lemma(word)
         if self.settings.lemmas == "simplemma":
-            lemma = self._simplemma("lemmatize", word)
+            lemma = _simplemma("lemmatize", word, self.settings.language)
             return lemma.lower() if self.settings.clean else lemma
         return word
 
-    def _simplemma(self, function: str, word: str) -> Any:
-        import simplemma
 
-        try:
-            return getattr(simplemma, function)(word, lang=self.settings.language)
-        except ValueError as error:
-            raise InputError(
-                f"There is no dictionary for the language '{self.settings.language}'. Set "
-                "text.language to a two-letter code such as en, es or sw, or set both "
-                "text.lemmas and text.spelling to off."
-            ) from error
+@lru_cache(maxsize=8)  # a new word is asked about more than once, and then never again
+def _simplemma(function: str, word: str, language: str) -> Any:
+    import simplemma
+
+    try:
+        return getattr(simplemma, function)(word, lang=language)
+    except ValueError as error:
+        raise InputError(
+            f"There is no dictionary for the language '{language}'. Set text.language to a "
+            "two-letter code such as en, es or sw, or set both text.lemmas and text.spelling to "
+            "off."
+        ) from error

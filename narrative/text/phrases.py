@@ -3,15 +3,16 @@
 from collections import defaultdict
 from functools import cached_property
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from narrative.runtime.arrays import Flags, Ints
 from narrative.text.glossary import ROOT, STEM, Glossary
 from narrative.text.kinds import TELLING
 from narrative.text.negation import GLUE_MARK, UNKNOWN
 from narrative.text.sequences import Sequences
-from narrative.text.stream import Stream
 from narrative.text.symbols import Symbols
 
 _UNSEEN, NO_KEY = -1, 0
@@ -20,6 +21,12 @@ _MOST_SKIPPED = 3  # words in a row, inside a phrase
 _SHORTEST_LOAN, _LONGEST_ENDING = 4, 4  # letters
 _DENIAL = "not"
 _SETTLING_ROUNDS = 4  # each settles one more link in a chain of overlapping phrases
+
+
+class Matches(NamedTuple):
+    starts: Ints
+    ends: Ints
+    english: Sequences
 
 
 class Phrasebook:
@@ -50,14 +57,20 @@ class Phrasebook:
         keys = self._keys[ids]
         if not len(keys) or keys.min() > _UNSEEN:
             return keys
-        for symbol in np.flatnonzero(np.bincount(ids[keys == _UNSEEN])).tolist():
-            pattern, denied = self.glossary.lookup(symbols.words[symbol])
-            if self._last and not pattern:
-                pattern, denied = self.glossary.lookup(symbols.forms[symbol])
-            if not symbols.forms[symbol]:  # a word of a language that is not read
-                pattern = ""
-            self._keys[symbol], self._denied[symbol] = self._numbers[pattern], denied
-        return self._keys[ids]
+        unseen = np.flatnonzero(keys == _UNSEEN)
+        new = np.unique(ids[unseen])
+        self._keys[new] = NO_KEY
+        for symbol in new.tolist():
+            word, form = symbols.words[symbol], symbols.forms[symbol]
+            if not form:  # a word of a language that is not read
+                continue
+            pattern, denied = self.glossary.lookup(word)
+            if self._last and not pattern and form != word:
+                pattern, denied = self.glossary.lookup(form)
+            if pattern:
+                self._keys[symbol], self._denied[symbol] = self._numbers[pattern], denied
+        keys[unseen] = self._keys[ids[unseen]]
+        return keys
 
     def are_loans(self, ids: Ints) -> Flags:
         """Whether each word could be borrowed alone: it is a whole term, and tells of a death."""
@@ -74,16 +87,16 @@ class Phrasebook:
             self._loans[symbol] = bool(len(word) >= _SHORTEST_LOAN and whole and telling)
         return self._loans[symbol]
 
-    def find(self, stream: Stream, keys: Ints) -> tuple[Ints, Ints, Sequences]:
-        """The start, end and English of each match. `keys` has one for each word of the stream."""
+    def find(self, ids: Ints, keys: Ints) -> Matches:
+        """The matches among the symbols of whole narratives, given the key of each."""
         starts, ends, entries = self._trie.match(keys)
         denied = np.zeros(len(starts), dtype=bool)
         if self.glossary.negative:
-            denials = np.flatnonzero((keys != NO_KEY) & self._denied.take(stream.ids, mode="clip"))
+            denials = np.flatnonzero((keys != NO_KEY) & self._denied.take(ids, mode="clip"))
             denied = denials.searchsorted(ends) > denials.searchsorted(starts)
         distinct, numbers = np.unique(np.where(denied, ~entries, entries), return_inverse=True)
         english = [self._words(max(entry, ~entry), entry < 0) for entry in distinct.tolist()]
-        return starts, ends, Sequences.of(english).take(numbers)
+        return Matches(starts, ends, Sequences.of(english).take(numbers))
 
     def _words(self, entry: int, denied: bool) -> list[int]:
         if (entry, denied) not in self._english:
@@ -119,11 +132,10 @@ class _Trie:
                 if state == len(entries):
                     entries.append(_NO_ENTRY)
             entries[state] = entry
-        ordered = sorted(steps)
-        self._steps = np.array([*ordered, len(entries) * self._width])
-        self._targets = np.array([*(steps[step] for step in ordered), 0])
+        self._steps = pd.Index(list(steps), dtype=np.int64)
+        self._targets = np.array([*steps.values(), 0])
         self._entries = np.array(entries)
-        self._goes_on = np.zeros(len(entries) + 1, dtype=bool)
+        self._goes_on = np.zeros(len(entries), dtype=bool)
         self._goes_on[self._steps // self._width] = True
         self._first = self._follow(np.zeros(self._width, dtype=np.int64), np.arange(self._width))
         self._opens = self._first > 0
@@ -131,15 +143,14 @@ class _Trie:
 
     def _follow(self, states: Ints, keys: Ints) -> Ints:
         steps = states * self._width + keys
-        found = self._steps.searchsorted(steps)
-        return np.where(self._steps[found] == steps, self._targets[found], 0)
+        return self._targets[self._steps.get_indexer(steps)]  # -1, the root, where there is none
 
     def match(self, keys: Ints) -> tuple[Ints, Ints, Ints]:
         """The start, end and entry of each match. The last key must be NO_KEY."""
         starts = np.flatnonzero(self._opens[keys])
         states = self._first[keys[starts]]
         ends, entries = starts + 1, self._entries[states]
-        active = np.flatnonzero(self._goes_on[states])
+        active = np.flatnonzero(self._goes_on[states] & (keys[ends] != NO_KEY))
         states, positions, skips = states[active], ends[active], np.zeros(len(active), dtype=int)
         while len(active):
             key = keys[positions]
@@ -169,12 +180,15 @@ def _paths(glossary: Glossary, numbers: dict[str, int]) -> dict[tuple[int, ...],
             fitting = [wider for wider in fitting if wider.endswith(STEM)]
         for distance, wider in enumerate(dict.fromkeys(fitting)):
             covered[wider].append((key, distance))
+    keys = {pattern: [key for key, _ in found] for pattern, found in covered.items()}
+    distances = {pattern: [far for _, far in found] for pattern, found in covered.items()}
     closest: dict[tuple[int, ...], tuple[int, int]] = {}
     for entry, phrase in enumerate(glossary.entries):
-        for choice in product(*(covered[pattern] for pattern in phrase)):
-            path, distances = zip(*choice, strict=True)
-            candidate = sum(distances), entry
-            closest[path] = min(closest.get(path, candidate), candidate)
+        paths = product(*[keys[pattern] for pattern in phrase])
+        totals = map(sum, product(*[distances[pattern] for pattern in phrase]))
+        for path, total in zip(paths, totals, strict=True):
+            if path not in closest or total < closest[path][0]:
+                closest[path] = total, entry
     return {path: entry for path, (_, entry) in closest.items()}
 
 

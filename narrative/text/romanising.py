@@ -41,7 +41,8 @@ def loosely(word: str) -> str:
     """One spelling for the common ways to write a sound: bukhaar and bukhar, zeher and jeher."""
     word = fold(word)
     for written, plain in _LOOSE:
-        word = written.sub(plain, word)
+        if written.search(word):  # several times faster than a substitution that finds nothing
+            word = written.sub(plain, word)
     return word
 
 

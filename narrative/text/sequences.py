@@ -25,7 +25,7 @@ class Sequences:
 
     @classmethod
     def from_lengths(cls, ids: Ints, lengths: Ints) -> "Sequences":
-        return cls(ids, np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64))
+        return cls(ids, _starts_of(lengths))
 
     @classmethod
     def concat(cls, parts: Sequence["Sequences"]) -> "Sequences":
@@ -37,7 +37,7 @@ class Sequences:
 
     @property
     def lengths(self) -> Ints:
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:-1]
 
     @cached_property
     def owners(self) -> Ints:
@@ -45,10 +45,12 @@ class Sequences:
         return np.repeat(np.arange(len(self)), self.lengths)
 
     def take(self, rows: Ints) -> "Sequences":
-        first = self.starts[rows]
-        lengths = self.starts[rows + 1] - first
-        shifts = np.repeat(first - (np.cumsum(lengths) - lengths), lengths)
-        return self.from_lengths(self.ids[np.arange(len(shifts)) + shifts], lengths)
+        firsts = self.starts.take(rows)
+        lengths = self.starts[1:].take(rows) - firsts
+        starts = _starts_of(lengths)
+        places = np.repeat(firsts - starts[:-1], lengths)
+        places += np.arange(len(places))
+        return Sequences(self.ids.take(places), starts)
 
     def keep(self, tokens: Flags) -> "Sequences":
         """The same narratives with only the flagged tokens."""
@@ -75,6 +77,12 @@ class Sequences:
         return matrix
 
 
+def _starts_of(lengths: Ints) -> Ints:
+    starts = np.zeros(len(lengths) + 1, dtype=np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
 class Bag(NamedTuple):
     """Each narrative's distinct IDs in rising order, and how often it has each."""
 
@@ -85,9 +93,13 @@ class Bag(NamedTuple):
     def of(cls, owners: Ints, ids: Ints, narratives: int) -> "Bag":
         """From each ID with the number of its narrative, in any order."""
         size = int(ids.max(initial=0)) + 1
-        keys, repeats = np.unique(owners * size + ids, return_counts=True)
-        starts = keys.searchsorted(np.arange(narratives + 1) * size)
-        return cls(Sequences(keys % size, starts), repeats.astype(np.float32))
+        # Small numbers sort twice as fast.
+        narrow = np.int32 if (narratives + 1) * size < 2**31 else np.int64
+        keys, repeats = np.unique((owners * size + ids).astype(narrow), return_counts=True)
+        firsts = np.arange(narratives + 1) * size
+        starts = keys.searchsorted(firsts.astype(narrow))
+        distinct = keys - np.repeat(firsts[:-1], np.diff(starts))
+        return cls(Sequences(distinct, starts), repeats.astype(np.float32))
 
     def matrix(self, values: Floats, size: int) -> Any:
         """A sparse matrix of narratives by IDs, from a value for each of the distinct IDs."""
@@ -97,11 +109,16 @@ class Bag(NamedTuple):
         return sparse.csr_array((values, ids, starts), shape=(len(self.distinct), size))
 
     def sums(self, values: Floats, table: np.ndarray) -> Floats:
-        """`matrix(values) @ table`. Only the rows that are used are converted to floats."""
-        ids, starts = self.distinct.ids, self.distinct.starts
+        """`matrix(values) @ table`, for a table of which most rows are unused or all zeros."""
+        ids = self.distinct.ids
         used = np.bincount(ids, minlength=len(table)) > 0
-        renumbered = Bag(Sequences(np.cumsum(used)[ids] - 1, starts), self.repeats)
-        return renumbered.matrix(values, int(used.sum())) @ table[used].astype(np.float32)
+        used[used] = table[used].any(axis=1)
+        kept = np.flatnonzero(used[ids])
+        renumbered = Sequences(
+            np.cumsum(used)[ids[kept]] - 1, kept.searchsorted(self.distinct.starts)
+        )
+        matrix = Bag(renumbered, self.repeats[kept]).matrix(values[kept], int(used.sum()))
+        return matrix @ table[used].astype(np.float32)
 
     def unit_rows(self, values: Floats, size: int) -> Any:
         """`matrix`, with each row scaled to unit length unless it is all zeros."""

@@ -23,24 +23,30 @@ class Stream(Sequences):
         return self.starts.searchsorted(positions, side="right") - 1
 
     def rewrite(
-        self, starts: Ints, ends: Ints, words: Sequences, glossary: int | None = None
+        self, starts: Ints, ends: Ints, words: Sequences, glossaries: Ints | None = None
     ) -> "Stream":
-        """Put each run of `words` in place of one stretch. Stretches are in order and apart."""
+        """Put each run of `words` in place of one stretch. Stretches are in order and apart.
+
+        `glossaries` has the number of the one that gave each run.
+        """
         if not len(starts):
             return self
-        copies = np.ones(len(self.ids), dtype=np.intp)
-        copies[ranges(starts, ends)] = 0
-        copies[starts] = words.lengths
+        kept = np.ones(len(self.ids), dtype=bool)
+        kept[ranges(starts, ends)] = False
         growth = np.concatenate([[0], np.cumsum(words.lengths - (ends - starts))])
         moved = starts + growth[:-1]
         written = ranges(moved, moved + words.lengths)
-        ids = np.repeat(self.ids, copies)
-        ids[written] = words.ids
+        as_before = np.ones(len(self.ids) + growth[-1], dtype=bool)
+        as_before[written] = False
+        ids = np.empty(len(as_before), dtype=self.ids.dtype)
+        ids[as_before], ids[written] = self.ids[kept], words.ids
         rewritten = Stream(ids, self.starts + growth[starts.searchsorted(self.starts)])
         if self.origins is None:
             return rewritten
-        origins = np.repeat(self.origins, copies)
+        origins = np.empty(len(ids), dtype=ORIGIN)
+        origins[as_before] = self.origins[kept]
+        origins[written] = np.repeat(self.origins[starts], words.lengths)
         origins["end"][written] = np.repeat(self.origins["end"][ends - 1], words.lengths)
-        if glossary is not None:
-            origins["glossary"][written] = glossary
+        if glossaries is not None:
+            origins["glossary"][written] = np.repeat(glossaries, words.lengths)
         return replace(rewritten, origins=origins)

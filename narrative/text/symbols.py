@@ -1,11 +1,12 @@
 """Each distinct word is looked at once, and is a row of a table from then on."""
 
 import re
+from array import array
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from narrative.runtime.arrays import Ints
 from narrative.text import negation
@@ -31,14 +32,14 @@ _SHORT_LETTERS = 2
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
-class _Chunks(dict[str, list[int]]):
-    """The symbols of each run of non-blank characters, worked out when first asked for."""
+class _OnDemand(dict[Any, Any]):
+    """Each value is worked out when it is first asked for."""
 
-    def __init__(self, symbols_of: Callable[[str], list[int]]) -> None:
-        self._symbols_of = symbols_of
+    def __init__(self, work_out: Callable[[Any], Any]) -> None:
+        self._work_out = work_out
 
-    def __missing__(self, chunk: str) -> list[int]:
-        return self.setdefault(chunk, self._symbols_of(chunk))
+    def __missing__(self, key: Any) -> Any:
+        return self.setdefault(key, self._work_out(key))
 
 
 class Symbols:
@@ -62,9 +63,11 @@ class Symbols:
         for name, dtype in _COLUMNS.items():
             setattr(self, name, np.zeros(1024, dtype=dtype))
         self._roots: list[str] = []
-        self._rows: dict[str, tuple[dict[str, int], Ints]] = {}
+        self._rows: dict[str, _OnDemand] = {}
         self._symbols: dict[str, int] = {}
-        self._chunks = _Chunks(self._of_chunk)
+        # A chunk is the text up to and with a blank. Each has a number, and its symbols lie flat.
+        self._chunks = _OnDemand(self._add_chunk)
+        self._chunk_symbols, self._chunk_starts = array("q"), array("q", [0])
         self._roles = negation.roles(lexicon)
         if normaliser.settings.clean:
             self._roles[PAUSE] = negation.PUNCTUATION
@@ -72,7 +75,7 @@ class Symbols:
         self._numbers = lexicon.quantities.get("numbers", {})
         self._openers = frozenset(lexicon.context.get("openers", "").split())
         self._endings = tuple(lexicon.context.get("medical_endings", "").split())
-        self._stop = self.of(STOP)
+        self._stop_chunk = self._store_chunk([self.of(STOP)])
 
     @property
     def size(self) -> int:
@@ -98,17 +101,15 @@ class Symbols:
             self._symbols[key] = self._add(word, "", negation.UNKNOWN, english=STRANGE)
         return self._symbols[key]
 
-    def rows(self, name: str, lists: Callable[[], list[str]]) -> Ints:
+    def rows(self, symbols: Ints, name: str, lists: Callable[[], list[str]]) -> Ints:
         """For each symbol, which of some lists of words holds it, or -1. Kept under `name`."""
         if name not in self._rows:
             numbers = {word: row for row, words in enumerate(lists()) for word in words.split()}
-            self._rows[name] = numbers, np.zeros(0, dtype=np.int64)
-        numbers, rows = self._rows[name]
-        if len(rows) < len(self.words):
-            new = zip(self.words[len(rows) :], self._roots[len(rows) :], strict=True)
-            rows = np.append(rows, [numbers.get(word, numbers.get(root, -1)) for word, root in new])
-            self._rows[name] = numbers, rows
-        return rows
+            self._rows[name] = _OnDemand(
+                lambda symbol: numbers.get(self.words[symbol], numbers.get(self._roots[symbol], -1))
+            )
+        rows = map(self._rows[name].__getitem__, symbols.tolist())
+        return np.fromiter(rows, np.int64, len(symbols))
 
     def _describe(self, word: str) -> int:
         if not self.has_rules:
@@ -121,7 +122,7 @@ class Symbols:
             return self._add(word, word, code, self._kinds.get(word, 0))
         form = word if word in self._roles else self.normaliser.form(word)
         kinds = self._kinds.get(word, 0) | self._kinds.get(self.normaliser.root(form), 0)
-        if not kinds & TELLING and len(word) > 6 and form.endswith(self._endings):
+        if len(word) > 6 and form.endswith(self._endings) and not kinds & TELLING:
             kinds |= Kind.CLINICAL
         value = self._numbers.get(word, np.nan)
         return self._add(word, form, self._code(form), kinds, value, self._english(word, form))
@@ -177,24 +178,23 @@ class Symbols:
             yield STOP, 0, 0
         yield from pieces(chunk, self.normaliser.settings.clean, self.has_rules)
 
-    def _of_chunk(self, chunk: str) -> list[int]:
-        return [self.of(word) for part in chunk.split() for word, _, _ in self._pieces(part)]
+    def _add_chunk(self, chunk: str) -> int:
+        words = [word for part in chunk.split() for word, _, _ in self._pieces(part)]
+        return self._store_chunk([self.of(word) for word in words])
+
+    def _store_chunk(self, symbols: list[int]) -> int:
+        self._chunk_symbols.extend(symbols)
+        self._chunk_starts.append(len(self._chunk_symbols))
+        return len(self._chunk_starts) - 2
 
     def stream(self, texts: Sequence[str]) -> Stream:
-        """Arrow splits the texts at blanks, so that Python sees each distinct chunk only once."""
-        try:
-            column = pa.array(texts, pa.large_string())
-        except UnicodeEncodeError:  # half of an emoji, which JSON can carry
-            column = pa.array(
-                [_SURROGATES.sub("\ufffd", text) for text in texts], pa.large_string()
-            )
-        split = pc.ascii_split_whitespace(column)
-        chunks = split.flatten().dictionary_encode()
-        distinct = [*map(self._chunks.__getitem__, chunks.dictionary.to_pylist()), [self._stop]]
-        offsets = split.offsets.to_numpy()
-        numbers = np.insert(chunks.indices.to_numpy(), offsets[1:], len(distinct) - 1)
-        words = Sequences.of(distinct).take(numbers.astype(np.int64))
-        return Stream(words.ids, words.starts[offsets + np.arange(len(offsets))])
+        """Arrow finds the distinct chunks, so that Python sees each only once."""
+        chunks, firsts = _cut_after_blanks(texts)
+        encoded = chunks.dictionary_encode()
+        distinct = np.fromiter(map(self._chunks.__getitem__, encoded.dictionary.to_pylist()), int)
+        numbers = np.insert(distinct.take(encoded.indices), firsts[1:], self._stop_chunk)
+        words = Sequences(np.array(self._chunk_symbols), np.array(self._chunk_starts)).take(numbers)
+        return Stream(words.ids, words.starts[firsts + np.arange(len(firsts))])
 
     def traced_stream(self, text: str) -> Stream:
         """The stream of one narrative, with the offsets of each word."""
@@ -207,3 +207,22 @@ class Symbols:
         ids = np.array([self.of(word) for word, _, _ in found])
         origins = np.array([(start, end, AS_WRITTEN) for _, start, end in found], dtype=ORIGIN)
         return Stream(ids, np.array([0, len(ids)]), origins)
+
+
+def _cut_after_blanks(texts: Sequence[str]) -> tuple[pa.Array, Ints]:
+    """The chunks of all the texts, and the number of each text's first, with one for the end.
+
+    The chunks share the texts' bytes, which is several times faster than Arrow's own splitting.
+    """
+    try:
+        column = pa.array(texts, pa.large_string())
+    except UnicodeEncodeError:  # half of an emoji, which JSON can carry
+        column = pa.array([_SURROGATES.sub("\ufffd", text) for text in texts], pa.large_string())
+    _, offsets, content = column.buffers()
+    text_starts = np.frombuffer(offsets, np.int64, len(texts) + 1)
+    letters = np.frombuffer(content, np.uint8, text_starts[-1])
+    begins = np.concatenate([[True], (letters == ord(" ")) | (letters == ord("\n"))])
+    begins[text_starts] = True
+    cuts = np.flatnonzero(begins).astype(np.int64, copy=False)
+    chunks = pa.LargeStringArray.from_buffers(len(cuts) - 1, pa.py_buffer(cuts), content)
+    return chunks, cuts.searchsorted(text_starts)

@@ -59,13 +59,14 @@ class Translator:
         """The stream in English, and whether each narrative is in no language that can be read."""
         has_terms = np.zeros(len(stream), dtype=bool)
         if self._site:
-            starts, ends, english = self._site.find(stream, self._site.keys(stream.ids))
+            starts, ends, english = self._site.find(stream.ids, self._site.keys(stream.ids))
             has_terms[stream.narrative_of(starts)] = True
-            stream = stream.rewrite(starts, ends, english, self.languages.index(SITE))
+            glossaries = np.full(len(starts), self.languages.index(SITE))
+            stream = stream.rewrite(starts, ends, english, glossaries)
         if not self._lay:
             return stream, np.zeros(len(stream), dtype=bool)
         stream, unread = self._gloss(stream, has_terms, self._lay)
-        return stream.rewrite(*self._lay.find(stream, self._lay.keys(stream.ids))), unread
+        return stream.rewrite(*self._lay.find(stream.ids, self._lay.keys(stream.ids))), unread
 
     def _gloss(self, stream: Stream, has_terms: Flags, lay: Phrasebook) -> tuple[Stream, Flags]:
         unread = np.zeros(len(stream), dtype=bool)
@@ -81,11 +82,7 @@ class Translator:
         chosen = np.where(unreadable, Ballot.NONE, ballot.languages(adopted))
 
         self._leave_unread(stream, places[(chosen == Ballot.NONE) & ballot.is_word])
-        languages = np.full(len(stream.ids), Ballot.NONE)
-        languages[places] = chosen
-        for number in np.unique(chosen[chosen > Ballot.ENGLISH]).tolist():
-            stream, languages = self._apply(number, stream, languages)
-        return stream, unread
+        return self._apply(stream, places, chosen), unread
 
     def _doubtful(self, stream: Stream) -> Ints:
         """The narratives that may not be plain English. Most need no further look."""
@@ -102,16 +99,26 @@ class Translator:
             doubtful[narratives[known[1:][np.diff(rare[known]) == 1]]] = True  # two in a row
         return np.flatnonzero(doubtful)
 
-    def _apply(self, number: int, stream: Stream, languages: Ints) -> tuple[Stream, Ints]:
-        """Gloss the words given to one language. `languages` is kept in step with the stream."""
-        book, places = self._books[number - 1], np.flatnonzero(languages == number)
-        keys = np.full(len(stream.ids), NO_KEY)
-        keys[places] = book.keys(stream.ids[places])
-        starts, ends, english = book.find(stream, keys)
-        self._leave_unread(stream, np.setdiff1d(places, ranges(starts, ends), assume_unique=True))
-        done = Sequences(np.full(len(english.ids), Ballot.NONE), english.starts)
-        languages = Stream(languages, stream.starts).rewrite(starts, ends, done).ids
-        return stream.rewrite(starts, ends, english, number), languages
+    def _apply(self, stream: Stream, places: Ints, languages: Ints) -> Stream:
+        """Gloss the words at these places, each in the language that it was given."""
+        ids, foreign = stream.ids[places], languages > Ballot.ENGLISH
+        if not foreign.any():
+            return stream
+        matches = []
+        for number in np.unique(languages[foreign]).tolist():
+            book, in_language = self._books[number - 1], languages == number
+            keys = np.full(len(ids), NO_KEY)
+            keys[in_language] = book.keys(ids[in_language])
+            matches.append(book.find(ids, keys))
+        starts = np.concatenate([match.starts for match in matches])
+        ends = np.concatenate([match.ends for match in matches])
+        foreign[ranges(starts, ends)] = False
+        self._leave_unread(stream, places[foreign])
+
+        order = np.argsort(starts)
+        english = Sequences.concat([match.english for match in matches]).take(order)
+        starts, ends = starts[order], ends[order]
+        return stream.rewrite(places[starts], places[ends - 1] + 1, english, languages[starts])
 
     def _leave_unread(self, stream: Stream, places: Ints) -> None:
         """Keep these words from being taken for English ones with the same letters."""

@@ -100,8 +100,9 @@ class Conditions:
         """Terms by deaths."""
         met = np.zeros((len(self.terms), len(inputs)), dtype=bool)
         rows, columns = self._findings
-        wanted = np.where(self._denials[rows], np.float32(0), np.float32(1))
-        met[rows] = inputs.findings.T[columns] == wanted[:, None]
+        denials = self._denials[rows]
+        met[rows[denials]] = (inputs.findings == 0).T[columns[denials]]
+        met[rows[~denials]] = (inputs.findings == 1).T[columns[~denials]]
         present = np.zeros((self._slots, len(inputs)), dtype=bool)
         present[self._slot_of_word[inputs.tokens.ids], inputs.tokens.owners] = True
         met[self._word_rows] = present[self._word_slots]
@@ -116,9 +117,12 @@ class Conditions:
 
     def met(self, inputs: Inputs) -> Flags:
         """Deaths by conditions."""
-        terms = np.packbits(self.terms_met(inputs), axis=1)  # eight deaths to a byte
+        # Each death is one bit, so that 64 are tested at once.
+        in_bytes = np.packbits(self.terms_met(inputs), axis=1)
+        terms = np.zeros((len(in_bytes), len(inputs) // 64 + 1), dtype=np.uint64)
+        terms.view(np.uint8)[:, : in_bytes.shape[1]] = in_bytes
         clauses = np.bitwise_or.reduceat(terms[self._term_rows], self._clause_starts)
-        conditions = np.bitwise_and.reduceat(clauses, self._condition_starts)
+        conditions = np.bitwise_and.reduceat(clauses, self._condition_starts).view(np.uint8)
         return np.unpackbits(conditions, axis=1, count=len(inputs)).view(bool).T
 
 

@@ -28,7 +28,7 @@ from narrative.features.inputs import Inputs
 from narrative.learners.knowledge.conditions import Conditions, parse
 from narrative.learners.knowledge.profiles import Profile
 from narrative.learners.knowledge.reader import log_odds_gain
-from narrative.runtime.arrays import Arrays, Flags, Floats, normalise, softmax
+from narrative.runtime.arrays import Arrays, Flags, Floats, normalise
 
 _TRACE = 1e-30  # keeps a death rankable when all of its trained probability is ruled out
 
@@ -151,8 +151,8 @@ class Knowledge:
 
     def split(self, trained: Floats, evidence: Floats) -> Floats:
         """Step 1. `trained` is deaths by trained causes, and `evidence` is from that method."""
-        signs = evidence[:, 0].astype(float)
-        likelihood = np.exp(self.weights.split * signs)
+        signs = evidence[:, 0]
+        likelihood = np.exp(self.weights.split * signs).astype(float)
         pool_totals = likelihood @ self._members.T
         per_unit = np.divide(
             trained, pool_totals, out=np.zeros_like(pool_totals), where=pool_totals > 0
@@ -162,15 +162,16 @@ class Knowledge:
     def steps(self, trained: Floats, evidence: Floats) -> Steps:
         """All three steps, from the same arguments."""
         weights, split = self.weights, self.split(trained, evidence)
-        signs, untaught, unexplained = evidence.transpose(1, 0, 2).astype(float, order="C")
+        signs, untaught, unexplained = np.ascontiguousarray(evidence.transpose(1, 0, 2))
         possible = np.isfinite(signs)
 
         odds = np.exp(untaught)
         moved = normalise((split * odds + weights.floor * np.maximum(odds - 1, 0)) * possible)
 
         match = signs - unexplained
-        opinion = softmax(weights.sharpness * match + np.log(moved + weights.floor))
-        excess = (match.max(axis=1, keepdims=True) - weights.textbook) / weights.softness
+        best = match.max(axis=1, keepdims=True)
+        opinion = normalise((moved + weights.floor) * np.exp(weights.sharpness * (match - best)))
+        excess = (best.astype(float) - weights.textbook) / weights.softness
         vote = weights.most / (1 + np.exp(-excess))
         return Steps(split, moved, opinion, vote, (1 - vote) * moved + vote * opinion)
 

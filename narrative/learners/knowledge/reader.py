@@ -43,7 +43,7 @@ def telling_words(reader: Arrays, ids: Ints, column: int, most: int = 4) -> Ints
 
 def _log_odds(probabilities: Floats) -> Floats:
     bounded = np.clip(probabilities.astype(float), _SURE, 1 - _SURE)
-    return np.log(bounded / (1 - bounded))
+    return np.log(bounded / (1 - bounded), dtype=np.float32)
 
 
 def _features(tokens: Sequences, rarity: Floats) -> Any:

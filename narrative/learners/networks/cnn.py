@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from narrative.learners.networks.base import NetworkLearner, Shape
-from narrative.learners.networks.lookup import Twin, ids_by_position
+from narrative.learners.networks.lookup import OrderedTwin, ids_by_position
 from narrative.runtime.arrays import Arrays, Floats
 from narrative.text.sequences import Sequences
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from narrative.learners.networks.network import Network
 
 
-class CnnTwin(Twin):
+class CnnTwin(OrderedTwin):
     def __init__(self, weights: Arrays) -> None:
         super().__init__(weights)
         self.as_first, as_middle, self.as_last = self.vectors @ weights["phrases.weight"].T

@@ -15,11 +15,9 @@ if TYPE_CHECKING:
 
 
 class DenseTwin(Twin):
-    def pool(self, tokens: Sequences) -> Floats:
+    def logits(self, tokens: Sequences, profile: Floats) -> Floats:
         sums = tokens.counts(len(self.vectors)) @ self.vectors
-        return sums / np.sqrt(tokens.lengths.clip(1), dtype=np.float32)[:, None]
-
-    def classify(self, pooled: Floats, profile: Floats) -> Floats:
+        pooled = sums / np.sqrt(tokens.lengths.clip(1), dtype=np.float32)[:, None]
         hidden = np.maximum(self.layer("head.0", np.hstack([pooled, profile])), 0)
         return self.layer("head.3", hidden)
 

@@ -12,15 +12,15 @@ import numpy as np
 from narrative.runtime.arrays import Arrays, Floats, Ints, batches
 from narrative.text.sequences import Sequences
 
-_DEATHS_AT_ONCE = 512
+_DEATHS_AT_ONCE = 1024
 
 
 def ids_by_position(tokens: Sequences) -> Iterator[Ints]:
     """The IDs at each position of the narratives that reach it. The longest come first."""
     lengths = tokens.lengths
     counts = np.searchsorted(-lengths, -np.arange(lengths[0])).tolist()
-    for ids, count in zip(tokens.padded(lengths[0]).T, counts, strict=True):
-        yield ids[:count]
+    for position, count in enumerate(counts):
+        yield tokens.ids[position:].take(tokens.starts[:count])
 
 
 class Twin(ABC):
@@ -30,17 +30,25 @@ class Twin(ABC):
         self.weights, self.vectors = weights, weights["embedding.weight"]
 
     @abstractmethod
+    def logits(self, tokens: Sequences, profile: Floats) -> Floats:
+        """Deaths by causes."""
+
+    def layer(self, name: str, values: Floats) -> Floats:
+        outputs = values @ self.weights[f"{name}.weight"].T
+        outputs += self.weights[f"{name}.bias"]
+        return outputs
+
+
+class OrderedTwin(Twin):
+    """The twin of a network that reads the words in their order."""
+
+    @abstractmethod
     def pool(self, tokens: Sequences) -> Floats:
         """One vector for each narrative. They come longest first."""
 
-    def classify(self, pooled: Floats, profile: Floats) -> Floats:
-        return self.layer("head", np.hstack([pooled, self.weights["head.gain"] * profile]))
-
-    def layer(self, name: str, values: Floats) -> Floats:
-        return values @ self.weights[f"{name}.weight"].T + self.weights[f"{name}.bias"]
-
     def logits(self, tokens: Sequences, profile: Floats) -> Floats:
-        order = np.argsort(-tokens.lengths, kind="stable")
-        pieces = batches(order, _DEATHS_AT_ONCE)
-        found = [self.classify(self.pool(tokens.take(rows)), profile[rows]) for rows in pieces]
-        return np.vstack(found)[np.argsort(order)]
+        logits = np.empty((len(tokens), len(self.weights["head.bias"])), dtype=np.float32)
+        for rows in batches(np.argsort(-tokens.lengths, kind="stable"), _DEATHS_AT_ONCE):
+            pooled, person = self.pool(tokens.take(rows)), self.weights["head.gain"] * profile[rows]
+            logits[rows] = self.layer("head", np.hstack([pooled, person]))
+        return logits

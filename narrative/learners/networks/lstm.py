@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from narrative.learners.networks.base import NetworkLearner, Shape
-from narrative.learners.networks.lookup import Twin, ids_by_position
+from narrative.learners.networks.lookup import OrderedTwin, ids_by_position
 from narrative.runtime.arrays import Arrays, Floats
 from narrative.text.sequences import Sequences
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 GAIN = 3.0  # its outputs lie within one, and the head would learn from them too slowly
 
 
-class LstmTwin(Twin):
+class LstmTwin(OrderedTwin):
     """One exponential serves all four gates, and takes half the time of a tanh:
 
         sigmoid(x) = 1 / (1 + exp(-x))        tanh(x) = 2 / (1 + exp(-2x)) - 1
@@ -39,9 +39,10 @@ class LstmTwin(Twin):
     @np.errstate(over="ignore")  # dividing by infinity gives the right limit
     def pool(self, tokens: Sequences) -> Floats:
         hidden, cell, best = np.zeros((3, len(tokens), self.of_state.shape[1]), dtype=np.float32)
-        for now in ids_by_position(tokens):
-            gates, cell = hidden[: len(now)] @ self.of_state, cell[: len(now)]
-            gates += self.of_word.take(now, axis=1)
+        for position, now in enumerate(ids_by_position(tokens)):
+            gates, cell = self.of_word.take(now, axis=1), cell[: len(now)]
+            if position:
+                gates += hidden[: len(now)] @ self.of_state
             np.exp(gates, out=gates)
             gates += 1
             admit, keep, news, show = gates  # each is the denominator in its formula

@@ -4,9 +4,10 @@ import numpy as np
 
 from narrative.runtime.arrays import Flags, Ints
 from narrative.text.context.reasons import Reason, Reasons
+from narrative.text.context.sentences import Sentences
 from narrative.text.kinds import CIRCUMSTANTIAL, MEDICAL, Kind
-from narrative.text.layout import SENTENCE, STATEMENT, Layout
-from narrative.text.places import Places, ranges
+from narrative.text.layout import STATEMENT, Layout
+from narrative.text.places import ranges
 
 _OTHER_OPENINGS = ("the", "we", "our", "they", "their", "i")
 _PERSON = Kind.HE | Kind.SHE | Kind.DECEASED
@@ -18,35 +19,31 @@ def set_irrelevant_aside(layout: Layout, reasons: Reasons, quantities: Ints) -> 
     `quantities` are the positions of those that are clinical in themselves.
     """
     _set_interview_aside(layout, reasons)
-    ends = layout.places(SENTENCE).at
-    starts = np.concatenate([[0], ends + 1])[:-1]
+    sentences = Sentences(layout)
+    starts, ends = sentences.starts, sentences.ends
 
     strong = layout.places(MEDICAL | Kind.HARM).at
     # That a symptom was absent is a finding. That a disease or an injury was is not one by itself.
     absent = layout.negated[strong] & ~layout.is_a(strong, Kind.SYMPTOM)
     absent &= layout.is_a(strong, Kind.DIAGNOSIS | Kind.HARM)
-    findings = np.sort(np.concatenate([strong[~absent], quantities]))
-    telling = Places(findings[reasons.stands(findings)], len(layout)).within(starts, ends)
+    findings = np.concatenate([strong[~absent], quantities])
+    telling = sentences.hold(findings[reasons.stands(findings)])
 
     # What is left of a sentence that a rule has set aside in part must be strong to count.
-    given = np.maximum.reduceat(reasons.by_word, starts) if len(starts) else reasons.by_word
-    denial = Places(strong[absent], len(layout)).within(starts, ends)
-    given[denial & (given == Reason.NONE.value)] = Reason.RULED_OUT
-    about_interview = layout.places(Kind.INTERVIEW).within(starts, ends)
-    given[about_interview & (given == Reason.NONE.value)] = Reason.INTERVIEW
+    given = np.maximum.reduceat(reasons.by_word, starts)
+    given[sentences.hold(strong[absent]) & (given == Reason.NONE.value)] = Reason.RULED_OUT
+    given[sentences.have(Kind.INTERVIEW) & (given == Reason.NONE.value)] = Reason.INTERVIEW
     untouched = given == Reason.NONE.value
-    formula = layout.places(Kind.FORMULA).within(starts, ends)
-    on_topic = ~formula | layout.places(Kind.DEATH | Kind.DECEASED).within(starts, ends)
-    circumstances = reasons.standing(CIRCUMSTANTIAL).within(starts, ends)
-    circumstances |= layout.places(Kind.SCENE).within(starts, ends)  # "could not speak" too
-    has_findings = layout.in_narrative(starts, Places(starts[telling], len(layout)))
-    circumstances &= has_findings | ~_only_describes(layout, starts, ends)
+    formula = sentences.have(Kind.FORMULA)
+    on_topic = ~formula | sentences.have(Kind.DEATH | Kind.DECEASED)
+    circumstances = sentences.hold(reasons.standing(CIRCUMSTANTIAL).at)
+    circumstances |= sentences.have(Kind.SCENE)  # "could not speak" too
+    circumstances &= sentences.in_narrative_with(telling) | ~_only_describes(layout, sentences)
     telling |= untouched & on_topic & circumstances
     given[untouched] = Reason.UNINFORMATIVE
     # "He died the next day" adds to a story, though it is none by itself.
-    has_story = layout.in_narrative(starts, Places(starts[telling], len(layout)))
-    course = layout.places(Kind.DEATH | Kind.ILL | Kind.UNIT).within(starts, ends)
-    telling |= untouched & has_story & course & ~formula
+    course = sentences.have(Kind.DEATH | Kind.ILL | Kind.UNIT)
+    telling |= untouched & sentences.in_narrative_with(telling) & course & ~formula
     given[course & (given == Reason.FIGURE_OF_SPEECH.value)] = Reason.UNINFORMATIVE
 
     starts, ends, given = starts[~telling], ends[~telling], given[~telling]
@@ -55,24 +52,25 @@ def set_irrelevant_aside(layout: Layout, reasons: Reasons, quantities: Ints) -> 
     reasons.by_word[words[standing]] = np.repeat(given, ends - starts)[standing]
 
 
-def _only_describes(layout: Layout, starts: Ints, ends: Ints) -> Flags:
+def _only_describes(layout: Layout, sentences: Sentences) -> Flags:
     """Whether each sentence tells of no event that befell the deceased.
 
     "The house is by the river" is about something else, and "he was a taxi driver" says who he was.
     A sentence with no subject, such as "found in the pond", is taken to be about the deceased.
     """
+    starts = sentences.starts
     other_subject = np.any([layout.is_word(starts, word) for word in _OTHER_OPENINGS], axis=0)
     other_subject &= ~layout.is_a(starts + 1, Kind.VEHICLE)  # "the truck went into the stalls"
-    other_subject &= ~layout.in_narrative(starts, layout.places(Kind.DEATH))
-    persons = layout.places(Kind.HE | Kind.SHE | Kind.OBJECT | Kind.DECEASED | Kind.KIN)
-    scenes = layout.places(Kind.SCENE)
-    of_deceased = persons.where(~layout.is_word(persons.at, "us")).within(starts, ends)
-    of_deceased |= scenes.where(layout.is_word(scenes.at, "body")).within(starts, ends)
+    other_subject &= ~sentences.in_narrative_with(sentences.have(Kind.DEATH))
+    persons = layout.places(Kind.HE | Kind.SHE | Kind.OBJECT | Kind.DECEASED | Kind.KIN).at
+    scenes = layout.places(Kind.SCENE).at
+    of_deceased = sentences.hold(persons[~layout.is_word(persons, "us")])
+    of_deceased |= sentences.hold(scenes[layout.is_word(scenes, "body")])
 
     says_who = layout.is_a(starts, _PERSON) & layout.is_a(starts + 1, Kind.PASSIVE)
     says_who &= layout.is_word(starts + 2, "a") | layout.is_word(starts + 2, "an")
-    says_who &= ~layout.places(Kind.JOIN | Kind.SUBORDINATE).within(starts, ends)
-    of_death = layout.places(Kind.DEATH | Kind.ILL).within(starts, ends)
+    says_who &= ~sentences.have(Kind.JOIN | Kind.SUBORDINATE)
+    of_death = sentences.have(Kind.DEATH | Kind.ILL)
     return np.asarray(((other_subject & ~of_deceased) | says_who) & ~of_death)
 
 
