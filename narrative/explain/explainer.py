@@ -58,13 +58,14 @@ def explain_chunk(model: Model, records: Records, seed: int) -> list[Explanation
     for routed in model.by_submodel(records, deaths.routes):
         submodel, inputs = routed.submodel, routed.submodel.encode(routed.records)
         vocabulary, background = submodel.encoder.vocabulary, Background.of(routed.records)
+        traces = vocabulary.trace(list(inputs.narratives), background) if vocabulary else []
         for place, row in deaths.places_in(routed):
             # Scored alone, since the last digits of a matrix product depend on the batch.
             opinions = Opinions(submodel, inputs.take(np.array([place])))
             verdict, text = deaths.verdict(row, opinions, 0), inputs.narratives[place]
             read, evidence = None, {}
             if vocabulary:
-                read = vocabulary.trace(text, background.take(np.array([place])))
+                read = traces[place]
                 evidence = _reading(text, read)
             if verdict.coded:
                 leaders = [rank.cause for rank in verdict.top if rank.cause in submodel.causes]

@@ -1,7 +1,7 @@
 """Narratives to streams of word codes: language, negation, quantities, then context."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Lock
 
 import numpy as np
@@ -44,6 +44,19 @@ class ReadText:
         assert self.stream.origins is not None
         return self.stream.origins
 
+    def of_narrative(self, row: int) -> "ReadText":
+        """One of the traced narratives."""
+        first, end = self.stream.starts[row : row + 2]
+        words, starts = slice(first, end), np.array([0, end - first])
+        return replace(
+            self,
+            stream=Stream(self.stream.ids[words], starts, self.origins[words]),
+            codes=Sequences(self.codes.ids[words], starts),
+            governors=np.maximum(self.governors[words] - first, -1),
+            reasons=self.reasons[words],
+            unread=self.unread[row : row + 1],
+        )
+
 
 class NarrativeReader:
     """Remembers each word that it has met. Threads may share it."""
@@ -70,10 +83,11 @@ class NarrativeReader:
                 self._forget()
             return self._read(self._symbols.stream(texts), background)
 
-    def trace(self, text: str, background: Background) -> ReadText:
-        """Read one narrative, and keep the offsets of its words."""
+    def trace(self, texts: Sequence[str], background: Background) -> list[ReadText]:
+        """Read the narratives, and give each by itself with the offsets of its words."""
         with self._lock:
-            return self._read(self._symbols.traced_stream(text), background)
+            read = self._read(self._symbols.traced_stream(texts), background)
+        return [read.of_narrative(row) for row in range(len(texts))]
 
     def _read(self, stream: Stream, background: Background) -> ReadText:
         symbols, lexicon = self._symbols, self._normaliser.lexicon

@@ -196,17 +196,20 @@ class Symbols:
         words = Sequences(np.array(self._chunk_symbols), np.array(self._chunk_starts)).take(numbers)
         return Stream(words.ids, words.starts[firsts + np.arange(len(firsts))])
 
-    def traced_stream(self, text: str) -> Stream:
-        """The stream of one narrative, with the offsets of each word."""
+    def traced_stream(self, texts: Sequence[str]) -> Stream:
+        """The same stream, with the offsets of each word in its narrative."""
+        found = [self._traced(text) for text in texts]
+        words = Sequences.of([[self.of(word) for word, _, _ in traced] for traced in found])
+        origins = [(start, end, AS_WRITTEN) for traced in found for _, start, end in traced]
+        return Stream(words.ids, words.starts, np.array(origins, dtype=ORIGIN))
+
+    def _traced(self, text: str) -> list[tuple[str, int, int]]:
         found = [
             (word, chunk.start() + start, chunk.start() + end)
             for chunk in re.finditer(r"\S+", _SURROGATES.sub("\ufffd", text))
             for word, start, end in self._pieces(chunk[0])
         ]
-        found.append((STOP, len(text), len(text)))
-        ids = np.array([self.of(word) for word, _, _ in found])
-        origins = np.array([(start, end, AS_WRITTEN) for _, start, end in found], dtype=ORIGIN)
-        return Stream(ids, np.array([0, len(ids)]), origins)
+        return [*found, (STOP, len(text), len(text))]
 
 
 def _cut_after_blanks(texts: Sequence[str]) -> tuple[pa.Array, Ints]:

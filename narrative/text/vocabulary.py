@@ -125,10 +125,10 @@ class Vocabulary:
             block = slice(start, start + _BLOCK)
             yield reader.read(texts[block], background.take(block))
 
-    def trace(self, text: str, background: Background | None = None) -> ReadText:
-        """One narrative as it is read, with offsets and the reasons for what is set aside."""
-        background = background or Background.unknown(1)
-        return self._readers(background.language, background.glossary).trace(text, background)
+    def trace(self, texts: Sequence[str], background: Background | None = None) -> list[ReadText]:
+        """Each narrative as it is read, with offsets and the reasons for what is set aside."""
+        background = background or Background.unknown(len(texts))
+        return self._readers(background.language, background.glossary).trace(texts, background)
 
     def resolve(self, codes: Sequences, governors: Ints) -> Ints:
         """The ID of each code, or 0 where the model does not see it."""
@@ -168,7 +168,7 @@ class Vocabulary:
 
     def tokens(self, text: str, background: Background | None = None) -> list[Token]:
         """What `encode` gives for one narrative, with offsets in the original."""
-        read = self.trace(text, background)
+        [read] = self.trace([text], background)
         ids, found = self.resolve(read.codes, read.governors), []
         for place in np.flatnonzero(ids):
             start, end, _ = read.origins[place].tolist()

@@ -15,7 +15,7 @@ from narrative.text.vocabulary import Vocabulary
 def variants_of(model, text, original=False, vocabulary=None):
     part = next(iter(model.submodels.values()))
     vocabulary = vocabulary or model.vocabulary
-    read = vocabulary.trace(text)
+    [read] = vocabulary.trace([text])
     return WordVariants(part.encode(as_records([text])), vocabulary, read, original)
 
 

@@ -43,7 +43,7 @@ def test_a_stray_sentence_changes_no_token_and_has_its_reason(
     alone = vocabulary.encode([STORY], woman).ids.tolist()
     for text in (f"{STORY} {stray}", f"{stray} {STORY}".lower()):
         assert vocabulary.encode([text], woman).ids.tolist() == alone
-        aside = set_aside_in(text, vocabulary.trace(text, woman))
+        aside = set_aside_in(text, vocabulary.trace([text], woman)[0])
         assert reason in {passage.reason for passage in aside}
         assert all(text[slice(*passage.span)] == passage.text for passage in aside)
 

@@ -31,7 +31,7 @@ TERMS = (("lagnat", "fever"), ("ubo", "cough"), ("walang", "no"))
 )
 def test_words_negation_and_context_in_each_language(read, vocabulary, language, text):
     assert read(text, "female", 40) == {"fever", "no cough"}
-    assert glossed(vocabulary.trace(text))[0] == [language]
+    assert glossed(vocabulary.trace([text])[0])[0] == [language]
 
 
 @pytest.mark.parametrize(
