@@ -73,7 +73,8 @@ def values(layout: Layout, positions: Ints) -> Floats:
 def _is_one(layout: Layout, units: Ints) -> Flags:
     """Whether the number is one, as in "for a week" and "for years" but not "twice a day"."""
     article = layout.is_word(units - 1, "a") | layout.is_word(units - 1, "an")
-    rate = layout.is_a(units - 2, Kind.NUMBER) | layout.is_a(units - 3, Kind.NUMBER)
+    rate = layout.is_a(units - 3, Kind.NUMBER) & ~layout.is_a(units - 2, Kind.END)
+    rate |= layout.is_a(units - 2, Kind.NUMBER)
     rate |= layout.is_word(units - 2, "twice") | layout.is_word(units - 2, "once")
     return (article & ~rate) | layout.is_word(units - 1, "for")
 

@@ -114,7 +114,8 @@ def _onsets(
 ) -> Iterator[Quantity]:
     """The age at which a symptom began: "on day ten", "three days after birth", "since age 5"."""
     ages = layout.ages(times.units)
-    dated = is_age | layout.is_word(times.starts - 1, "on") | layout.is_word(times.starts - 2, "on")
+    dated = is_age | layout.is_word(times.starts - 1, "on")
+    dated |= layout.is_word(times.starts - 2, "on") & ~layout.is_a(times.starts - 1, Kind.END)
     dated |= layout.is_word(times.ends, "after") & layout.near(
         times.ends, Kind.BIRTH, 0, 3, EPISODE
     )

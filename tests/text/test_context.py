@@ -181,3 +181,30 @@ def test_a_scene_alone_is_evidence_only_where_it_befell_the_deceased(read):
         assert read(text) == set()
     for text in ("Found in the river.", "The body was in the river.", "He went into the river."):
         assert read(text) == {"river"}
+
+
+@pytest.mark.parametrize(
+    ("ending", "beginning", "sex", "age"),
+    [
+        ("He was 45", "A week of cough and fever.", "male", 45),
+        ("We do not know when", "Was 12 and a snake bit her. She had fever.", "female", 50),
+        ("It went on", "3 days of fever and fits.", "male", 0.02),
+    ],
+)
+def test_a_narrative_is_read_the_same_whatever_row_is_above_it(
+    vocabulary, background, ending, beginning, sex, age
+):
+    person = background(sex, age)
+    both = vocabulary.encode([ending, beginning], person.take(np.array([0, 0])))
+    alone = vocabulary.encode([beginning], person)
+    assert both.take(np.array([1])).ids.tolist() == alone.ids.tolist()
+
+
+def test_narratives_traced_together_are_each_as_if_traced_alone(vocabulary):
+    texts = ["No fever, but a cough for 3 weeks.", "", "Alikuwa na homa. No rash.", STORY]
+    for text, together in zip(texts, vocabulary.trace(texts), strict=True):
+        [alone] = vocabulary.trace([text])
+        assert together.origins.tolist() == alone.origins.tolist()
+        assert together.codes.ids.tolist() == alone.codes.ids.tolist()
+        assert together.governors.tolist() == alone.governors.tolist()
+        assert together.reasons.tolist() == alone.reasons.tolist()

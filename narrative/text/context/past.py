@@ -34,6 +34,7 @@ def _dates_and_ages(layout: Layout) -> Ints:
     for word in ("about", "only", "of"):
         before[layout.is_word(before, word)] -= 1
     when = layout.is_a(before, Kind.STATE) & layout.is_word(before - 2, "when")
+    when &= ~layout.is_a(before - 1, Kind.END)
     in_years = ~layout.is_a(at + 1, Kind.UNIT) | layout.is_word(at + 1, "years")
     younger = layout.ages(at) - numbers >= YOUNGER_YEARS
     return at[dates | ((when | layout.is_word(before, "<age>")) & in_years & younger)]
