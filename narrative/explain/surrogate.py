@@ -129,12 +129,13 @@ class _StandIn:
 
     def __init__(self, features: Features, random: np.random.Generator) -> None:
         imagined = _draw(_IMAGINED, len(features), random)
-        self.linear, self.terms = _Regression(_design(features, imagined)), self._terms(imagined)
+        self.linear = _Regression(_design(features, imagined))
+        self.terms = self._terms(imagined, np.float32)
 
     @staticmethod
-    def _terms(variants: Flags) -> Floats:
+    def _terms(variants: Flags, precision: type = float) -> Floats:
         """Learners scale by a narrative's length, so a word counts for more among few."""
-        share = variants.mean(axis=1, keepdims=True)
+        share = (variants @ np.full(variants.shape[1], 1 / variants.shape[1], precision))[:, None]
         return np.hstack([share**0.5, share**2, variants / np.sqrt(share + 0.1)])
 
     def curvature(
@@ -147,7 +148,8 @@ class _StandIn:
         sampled = _Regression(self._terms(variants))
         slopes = sampled.solve(logs)
         # With causes down the rows, each step of the softmax runs over contiguous memory.
-        imagined = softmax((slopes[1:].T @ self.terms.T).T + slopes[0])
+        rough = slopes.astype(np.float32)
+        imagined = softmax((rough[1:].T @ self.terms.T).T + rough[0])
         places = list(range(len(causes)))
         line = linear.columns @ self.linear.solve(_targets(imagined, places))
         return _targets(softmax(sampled.columns @ slopes), places) - line

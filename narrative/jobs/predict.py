@@ -28,7 +28,7 @@ from narrative.runtime.parallel import Compute, resume_tasks, run_tasks
 from narrative.runtime.progress import progress
 from narrative.runtime.scheduling import Place
 
-FEW_CHUNKS = 4  # up to here, workers take longer to start than they would save
+FEW_CHUNKS = 2  # up to here, workers take longer to start than they would save
 
 # How a table of predictions begins: in our layout, and in openVA's two.
 _BEGINNINGS = (

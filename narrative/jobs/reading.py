@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 # Chunks never depend on the number of workers, which must not change a result.
-CHUNK = 5000  # deaths
-SLOW_CHUNK = 200  # about as much work, for a model that holds a transformer
+CHUNK = 10_000  # deaths
+SLOW_CHUNK = 200  # for a model that holds a transformer
 CHUNK_CHARACTERS = 8_000_000
 
 

@@ -35,12 +35,12 @@ class Restriction(NamedTuple):
 
 
 class _Guarded(NamedTuple):
-    """The causes that need evidence. Each table has a 1 where its row is evidence of one."""
+    """Some causes that need evidence, and what counts as such."""
 
-    columns: Ints
-    words: Floats
-    items: Floats
-    findings: Floats  # the DECIDING_FINDINGS
+    causes: Flags
+    words: Flags  # by token ID
+    items: Ints
+    findings: Ints
 
 
 @dataclass(frozen=True)
@@ -85,16 +85,24 @@ class Restrictions:
         names = ("sex", "youngest", "oldest", "born", "maternal")
         return {name: np.array([getattr(cause, name) for cause in self.causes]) for name in names}
 
+    @cached_property
+    def _by_age(self) -> dict[str, list[tuple[float, Flags]]]:
+        """Each youngest and each oldest age, with the causes that have it."""
+        limits = {name: self._limits[name].astype(float) for name in ("youngest", "oldest")}
+        return {
+            name: [(age, ages == age) for age in np.unique(ages[~np.isnan(ages)]).tolist()]
+            for name, ages in limits.items()
+        }
+
     def _by_sex_and_age(self, inputs: Inputs) -> Iterator[Restriction]:
         sexes = self._limits["sex"]
         yield Restriction(inputs.female, sexes == "male", "the deceased was female")
         yield Restriction(inputs.male, sexes == "female", "the deceased was male")
-        youngest, oldest = (self._limits[name].astype(float) for name in ("youngest", "oldest"))
-        for age in np.unique(youngest[~np.isnan(youngest)]):
+        for age, causes in self._by_age["youngest"]:
             too_young = (inputs.ages < age) | (inputs.infants & (age >= 1))
-            yield Restriction(too_young, youngest == age, "the deceased was too young")
-        for age in np.unique(oldest[~np.isnan(oldest)]):
-            yield Restriction(inputs.ages > age, oldest == age, "the deceased was too old")
+            yield Restriction(too_young, causes, "the deceased was too young")
+        for age, causes in self._by_age["oldest"]:
+            yield Restriction(inputs.ages > age, causes, "the deceased was too old")
 
     def _by_answers(self, inputs: Inputs) -> Iterator[Restriction]:
         born, maternal = self._limits["born"], self._limits["maternal"]
@@ -107,27 +115,31 @@ class Restrictions:
         yield Restriction(not_pregnant, maternal, "the answers say that she was not pregnant", True)
 
     @cached_property
-    def _guarded(self) -> _Guarded:
+    def _guarded(self) -> list[_Guarded]:
+        if not self.evidence:
+            return []
         words, items = self.evidence["words"], self.evidence["items"]
-        columns = np.flatnonzero(words.any(axis=0) | items.any(axis=0))
-        signs = [_signs_of(self.causes[column]) for column in columns]
-        findings = np.array([[name in names for names in signs] for name in DECIDING_FINDINGS])
-        tables = words[:, columns], items[:, columns], findings
-        return _Guarded(columns, *(table.astype(np.float32) for table in tables))
+        alike: dict[tuple[object, ...], _Guarded] = {}  # the maternal causes share their evidence
+        for column in np.flatnonzero(words.any(axis=0) | items.any(axis=0)).tolist():
+            signs = _signs_of(self.causes[column])
+            guarded = _Guarded(
+                causes=np.zeros(len(self.causes), dtype=bool),
+                words=words[:, column].copy(),
+                items=np.flatnonzero(items[:, column]),
+                findings=np.flatnonzero([name in signs for name in self.encoder.findings]),
+            )
+            evidence = guarded.words.tobytes(), guarded.items.tobytes(), *signs
+            alike.setdefault(evidence, guarded).causes[column] = True
+        return list(alike.values())
 
     def _inquiries(self, inputs: Inputs) -> Iterator[Restriction]:
-        if not self.evidence:
-            return
-        guarded, bag = self._guarded, inputs.tokens.bag
-        findings = np.column_stack([self._finding(inputs, name) for name in DECIDING_FINDINGS])
-        shown = bag.sums(bag.repeats, guarded.words) > 0
-        shown |= (inputs.items == 1) @ guarded.items > 0
-        shown |= (findings == 1) @ guarded.findings > 0
-        if self.encoder.vocabulary:  # a learner may read words that the vocabulary lacks
-            shown[inputs.unread & ~inputs.answered] = True
-        for column, has_evidence in zip(guarded.columns, shown.T, strict=True):
-            barred = np.arange(len(self.causes)) == column
-            yield Restriction(~has_evidence, barred, "nothing in the record is evidence of it")
+        # A learner may read words that the vocabulary lacks.
+        unread = inputs.unread & ~inputs.answered & bool(self.encoder.vocabulary)
+        for guarded in self._guarded:
+            shown = unread | (inputs.items[:, guarded.items] == 1).any(axis=1)
+            shown |= (inputs.findings[:, guarded.findings] == 1).any(axis=1)
+            shown[inputs.tokens.owners[guarded.words.take(inputs.tokens.ids)]] = True
+            yield Restriction(~shown, guarded.causes, "nothing in the record is evidence of it")
 
 
 def _bars_some(rule: Restriction) -> bool:

@@ -150,12 +150,20 @@ class Records:
         if self.language or self.glossary:
             digest.update(repr((self.language, self.glossary)).encode(errors="replace"))
         for name in _TEXTS:
-            digest.update("\0".join(getattr(self, name)).encode(errors="replace"))
-        for table in (self.answers, self.quantities, self.choices, self.form, self.extra):
-            if len(table.columns):
-                digest.update("\0".join(table.columns).encode())
-                digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
+            digest.update(_joined(getattr(self, name)))
+        for name in ("answers", "quantities", "choices", "form", "extra"):
+            table = getattr(self, name)
+            digest.update(_joined(table.columns.to_numpy(object)))
+            if isinstance(TABLES[name], str):
+                digest.update(_joined(table.to_numpy(object).T))
+            else:
+                cells = table.to_numpy(np.float32).T
+                digest.update(np.where(np.isnan(cells), TABLES[name], cells).tobytes())  # one NaN
         return digest.hexdigest()
+
+
+def _joined(texts: Strings) -> bytes:
+    return "\0".join(texts.ravel().tolist()).encode(errors="replace")
 
 
 def _one_under_another(tables: list[pd.DataFrame], missing: Any) -> pd.DataFrame:

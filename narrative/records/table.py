@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
 from narrative.records import limits
@@ -61,16 +62,15 @@ class Table:
         """The columns' values. Each distinct text is parsed once, which makes wide tables cheap."""
         if not columns:
             return np.empty((len(block), 0), dtype)
-        cells = pa.concat_arrays([block.column(place) for place in columns]).dictionary_encode()
-        codes = cells.indices.to_numpy()
-        values = np.empty(len(cells.dictionary), dtype)
-        for code, text in enumerate(cells.dictionary.to_pylist()):
+        codes, texts = _distinct(pa.concat_arrays([block.column(place) for place in columns]))
+        values = np.empty(len(texts), dtype)
+        for code, text in enumerate(texts):
             try:
                 values[code] = parse(text)
             except ValueError as expected:
                 column, row = divmod(int(np.argmax(codes == code)), len(block))
                 raise self.bad_cell(block.lines[row], [columns[column]], expected) from None
-        return values[codes].reshape(len(columns), len(block)).T
+        return values.take(codes).reshape(len(columns), len(block)).T
 
     def bad_cell(self, line: int, places: Sequence[int], expected: ValueError) -> InputError:
         """Say where a cell is and what belongs there. What it holds may be private."""
@@ -83,6 +83,16 @@ class Table:
     def column_name(self, place: int) -> str:
         """A column as a message may name it."""
         return f"'{self.header[place][:60]}'" if self.header_is_sure else str(place + 1)
+
+
+def _distinct(cells: pa.Array) -> tuple[Ints, list[str]]:
+    """Each cell's place among the distinct texts. Most of a form is blank, and needs no hashing."""
+    filled = pc.binary_length(cells).to_numpy() > 0
+    encoded = cells.filter(filled).dictionary_encode()
+    texts = encoded.dictionary.to_pylist()
+    codes = np.full(len(cells), len(texts))
+    codes[np.flatnonzero(filled)] = encoded.indices.to_numpy()
+    return codes, texts if filled.all() else [*texts, ""]
 
 
 def check_width(name: str, width: int) -> None:
