@@ -17,6 +17,7 @@ class AnswerVariants:
     """
 
     most: int | None = None
+    settled = 0.95
 
     def __init__(self, death: Inputs, questions: list[str | None], fixed: set[str]) -> None:
         self.death = death

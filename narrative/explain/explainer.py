@@ -83,11 +83,11 @@ def _reading(text: str, read: ReadText) -> dict[str, object]:
 
 
 def _words(death: _Case, read: ReadText | None) -> dict[str, object]:
-    submodel, vocabulary = death.submodel, death.submodel.encoder.vocabulary
+    submodel, encoder = death.submodel, death.submodel.encoder
     rescore = submodel.rescorer(death.inputs, "narrative")
-    if not (rescore and vocabulary and read):
+    if not (rescore and read):
         return {}
-    variants = WordVariants(death.inputs, vocabulary, read, submodel.reads_original(death.inputs))
+    variants = WordVariants(death.inputs, encoder, read, submodel.reads_original(death.inputs))
     if not len(variants):
         return {}
     surrogate = _weigh(death, variants, rescore)

@@ -6,7 +6,7 @@ LIME (Ribeiro, Singh and Guestrin, 2016) explains a probability f by the weights
 
 where z flags the words that a variant keeps, and the kernel k favours variants that keep most.
 
-The `lime` package does one step: `LimeBase` fits that regression for the first cause, in `_lime`.
+The `lime` package does one step: `LimeBase` fits that regression for the first cause (`lime_fit`).
 The rest is ours, and `LimeTextExplainer` is never called:
 
 - The variants. That explainer keeps a uniform share of the words, and its kernel then all but
@@ -24,10 +24,11 @@ from typing import Protocol
 
 import numpy as np
 
+from narrative.explain.lime_fit import RIDGE, lime_line
 from narrative.runtime.arrays import Flags, Floats, normalise, softmax
 
 LEADING = 5  # the weights that must settle
-SETTLED = 0.95  # the expected share of them that is right when sampling stops
+FIRST_SAMPLE = 128  # variants, and a little over one more for each word or answer
 ROUNDS = 3  # each doubles the sample
 EXACT_UP_TO = 8  # words or answers; scoring every variant then costs no more than sampling
 BATCH = 512  # variants in one call of the model, which bounds the memory
@@ -35,13 +36,13 @@ BATCH = 512  # variants in one call of the model, which bounds the memory
 _KERNEL_WIDTH = 25  # as in LimeTextExplainer, whose distance is 100 times the cosine distance
 _SHARES = (np.arange(512) + 0.5) / 512
 _CLOSENESS = normalise(np.exp(-((100 * (1 - np.sqrt(_SHARES)) / _KERNEL_WIDTH) ** 2) / 2))
-_IMAGINED = 4096  # variants that only the stand-in scores
+_IMAGINED = 2048  # variants that only the stand-in scores
 _RIVALS = 6  # causes that the stand-in tells apart; the others are pooled
-_RIDGE = 0.01
 
 
 class Features(Protocol):
     most: int | None  # how many the surrogate keeps; None for all
+    settled: float  # sampling stops when this share of the LEADING weights is expected to be right
 
     def __len__(self) -> int: ...
 
@@ -82,7 +83,7 @@ class _CachedScorer:
 def _draw(count: int, size: int, random: np.random.Generator) -> Flags:
     """Features whose shares of kept features are spread evenly over the kernel."""
     shares = np.interp((np.arange(count) + 0.5) / count, np.cumsum(_CLOSENESS), _SHARES)
-    return random.random((count, size)) < shares[:, None]
+    return random.random((count, size), np.float32) < shares[:, None]
 
 
 def _every(size: int) -> tuple[Flags, Floats]:
@@ -95,7 +96,9 @@ def _every(size: int) -> tuple[Flags, Floats]:
 
 def _design(features: Features, variants: Flags) -> Floats:
     """The surrogate's columns. An undefined feature stands at its mean, where it has no pull."""
-    return np.where(features.defined(variants), variants, _SHARES @ _CLOSENESS)
+    design = variants.astype(float)
+    design[~features.defined(variants)] = _SHARES @ _CLOSENESS
+    return design
 
 
 class _Regression:
@@ -103,7 +106,7 @@ class _Regression:
 
     def __init__(self, columns: Floats, closeness: Floats | None = None) -> None:
         self.columns = np.column_stack([np.ones(len(columns)), columns])
-        penalty = _RIDGE * np.eye(self.columns.shape[1])
+        penalty = RIDGE * np.eye(self.columns.shape[1])
         self.weighted = self.columns.T if closeness is None else self.columns.T * closeness
         self.gram = self.weighted @ self.columns + penalty
         self.inverse = np.linalg.inv(self.gram)
@@ -168,20 +171,6 @@ def _stability(weights: Floats, errors: Floats, random: np.random.Generator) -> 
     return float(np.isin(np.argsort(-redrawn, axis=1)[:, :LEADING], leaders).mean())
 
 
-def _lime(design: Floats, targets: Floats, closeness: Floats) -> Floats:
-    """The `lime` package's fit: the intercept, then the weights for the first cause."""
-    from lime.lime_base import LimeBase
-    from sklearn import config_context
-    from sklearn.linear_model import Ridge
-
-    lime = LimeBase(kernel_fn=lambda given: given)
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        intercept, pairs, _, _ = lime.explain_instance_with_data(
-            design, targets, closeness, 0, design.shape[1], "none", Ridge(_RIDGE)
-        )
-    return np.array([intercept, *(weight for _, weight in sorted(pairs))])
-
-
 @dataclass(frozen=True)
 class _Sample:
     """Scored variants, ready for the regression."""
@@ -215,7 +204,7 @@ def _score_until_settled(
     size, stand_in = len(features), _StandIn(features, random)
     nothing, variants = np.zeros((1, size), dtype=bool), np.zeros((0, size), dtype=bool)
     for _ in range(ROUNDS):
-        more = _draw(len(variants) or 64 + 2 * size, size, random)
+        more = _draw(len(variants) or FIRST_SAMPLE + size + size // 4, size, random)
         variants = np.vstack([variants, more])
         # The baseline is scored in the same call of the model.
         probabilities = scorer(np.vstack([nothing, variants]))[1:]
@@ -229,7 +218,7 @@ def _score_until_settled(
         errors = np.sqrt(noise * np.diag(linear.inverse)[1:])
         leading = stand_in.linear.narrowed(line, features.most)[1:]
         stability = _stability(leading, errors, random)
-        if stability >= SETTLED:
+        if stability >= features.settled:
             break
     closeness, of_first = np.ones(len(variants)), probabilities[:, causes[0]]
     return _Sample(variants, closeness, of_first, targets, errors, stability, stand_in)
@@ -249,7 +238,7 @@ def fit_surrogate(
         sample = _score_until_settled(features, scorer, causes, random)
 
     design, closeness = _design(features, sample.variants), sample.closeness
-    line = short_line = _lime(design, sample.targets, closeness)
+    line = short_line = lime_line(design, sample.targets, closeness)
     if sample.stand_in:
         # Stock LIME refits its leading words alone. On so few variants that brings the noise back.
         short_line = sample.stand_in.linear.narrowed(line, features.most)

@@ -1,7 +1,6 @@
 """One death's narrative with some of its words taken out, and what was set aside in it.
 
-A variant is a row of flags, one for each phrase, true where it stays. Variants are made from the
-narrative's codes, so its text is never cleaned or glossed again.
+A variant is a row of flags, one for each phrase, true where it stays.
 """
 
 from dataclasses import dataclass, field, replace
@@ -11,14 +10,14 @@ import numpy as np
 
 from narrative.explain.explanation import Role, SetAside, Span
 from narrative.explain.variants import STAYS, copies_of, spread
+from narrative.features.encoder import Encoder
 from narrative.features.inputs import Inputs
 from narrative.runtime.arrays import Flags
-from narrative.text import negation
 from narrative.text.context.reasons import Reason
 from narrative.text.negation import NEGATION, NEGATIVE, PUNCTUATION, SKIP, UNKNOWN
 from narrative.text.reading import ReadText
 from narrative.text.stream import AS_WRITTEN
-from narrative.text.vocabulary import NEGATED, Vocabulary
+from narrative.text.vocabulary import NEGATED
 
 _MOST_UNREAD = 1000  # phrases, after which only those that the vocabulary knows are added
 
@@ -72,18 +71,22 @@ def _units(read: ReadText) -> list[_WordUnit]:
 
 
 class WordVariants:
-    """Negation is worked out afresh in each variant, as it would be in a shortened text.
+    """Each variant is read afresh, as the shortened text would be.
+
+    So "for 3 weeks" loses its cough along with the word, and a sentence that has lost its last
+    clinical word is no longer evidence.
 
     With `original`, some learner reads the text itself: words that the vocabulary lacks then
     count too, and the text is rewritten.
     """
 
     most: int | None = 10  # LimeTextExplainer's default
+    settled = 0.8
 
-    def __init__(
-        self, death: Inputs, vocabulary: Vocabulary, read: ReadText, original: bool
-    ) -> None:
-        self.death, self.vocabulary, self.read, self.original = death, vocabulary, read, original
+    def __init__(self, death: Inputs, encoder: Encoder, read: ReadText, original: bool) -> None:
+        assert encoder.vocabulary
+        self.vocabulary, self._word_count = encoder.vocabulary, encoder.word_count
+        self.death, self.read, self.original = death, read, original
         self.text = death.narratives[0]
         self.phrases: list[Phrase] = []
         self._numbers: dict[tuple[str, str], int] = {}
@@ -92,7 +95,7 @@ class WordVariants:
         self._letters = np.full(len(self.text), STAYS)  # and of each character
 
         codes = read.codes.ids
-        self._seen = vocabulary.resolve(read.codes, read.governors) > 0
+        self._seen = self.vocabulary.resolve(read.codes, read.governors) > 0
         if original:
             self._seen |= (codes >= UNKNOWN) & (np.cumsum(codes >= UNKNOWN) <= _MOST_UNREAD)
         units = _units(read)
@@ -150,7 +153,6 @@ class WordVariants:
             self.phrases.append(Phrase(written, term, role, language))
             self._needs.append(needs)
         self._owners[unit.places] = self._letters[unit.start : unit.end] = number
-        self._owners[unit.places][self.read.codes.ids[unit.places] == PUNCTUATION] = STAYS
         return self.phrases[number]
 
     def __len__(self) -> int:
@@ -161,17 +163,14 @@ class WordVariants:
         return spread(variants, np.array(self._needs))
 
     def inputs(self, variants: Flags) -> Inputs:
-        codes = self.read.codes.take(np.zeros(len(variants), dtype=np.int64))
-        codes = codes.keep(spread(variants, self._owners).ravel())
-        governors = negation.governors(codes.ids, self.read.symbols.absorbers)
-        ids = self.vocabulary.resolve(codes, governors)
-        deaths = replace(
-            copies_of(self.death, len(variants)), tokens=replace(codes, ids=ids).keep(ids > 0)
-        )
+        kept_letters = spread(variants, self._letters)
+        tokens = self.vocabulary.encode_shortened(self.text, kept_letters, self.read.background)
+        tokens = tokens.keep(tokens.ids < self._word_count)
+        deaths = replace(copies_of(self.death, len(variants)), tokens=tokens)
         if not self.original:
             return deaths
         letters = np.array(list(self.text), dtype=object)
-        texts = ["".join(letters[kept]) for kept in spread(variants, self._letters)]
+        texts = ["".join(letters[kept]) for kept in kept_letters]
         return replace(deaths, narratives=np.array(texts, dtype=object))
 
 

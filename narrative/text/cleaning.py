@@ -8,6 +8,7 @@ import regex
 STOP = "."  # stands for any punctuation that ends a sentence
 PAUSE = ":"  # and this for a colon or a bracket
 COMMA = ","
+MARKS = (STOP, PAUSE, COMMA)
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"  # each of these characters counts as a word
 _LETTERS = rf"[[\p{{L}}\p{{M}}]--{_UNSPACED}]+"

@@ -1,7 +1,7 @@
 """A stream of English words, divided into sentences and clauses for the rules to search."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -27,12 +27,18 @@ _CONTENT |= Kind.DECEASED | Kind.COMPOUND | Kind.LASTING | Kind.PASSING
 _FAMILIES = (int(CLAUSE), int(~(_COMMON | _CONTENT)), int(~_COMMON))
 
 
+@cache
+def _family_of(kinds: int) -> int:
+    return next((family for family in _FAMILIES if int(kinds) & family == kinds), _EVERY_KIND)
+
+
 class Layout:
     def __init__(
         self, stream: Stream, symbols: Symbols, negated: Flags, background: Background
     ) -> None:
         self.stream, self.symbols, self.negated = stream, symbols, negated
         self._background = background
+        self._after_stop = np.concatenate([stream.ids[-1:], stream.ids])
         self._places: dict[int, Places] = {}
         self._families: dict[int, tuple[Ints, np.ndarray]] = {}
 
@@ -42,11 +48,8 @@ class Layout:
     def places(self, kinds: Kind) -> Places:
         """Where the words of any of these kinds stand."""
         if kinds not in self._places:
-            family = next((f for f in _FAMILIES if int(kinds) & f == kinds), _EVERY_KIND)
-            at, bits = self._family(family)
-            self._places[kinds] = Places(
-                at[np.flatnonzero(bits & np.uint64(kinds) != 0)], len(self)
-            )
+            at, bits = self._family(_family_of(kinds))
+            self._places[kinds] = Places(at.compress(bits & int(kinds) != 0), len(self))
         return self._places[kinds]
 
     def _family(self, family: int) -> tuple[Ints, np.ndarray]:
@@ -64,8 +67,10 @@ class Layout:
 
     def is_a(self, positions: Ints, kinds: Kind) -> Flags:
         """A position beyond either end of the stream counts as a full stop."""
-        ids = self.stream.ids.take(np.where(positions < 0, len(self), positions), mode="clip")
-        return self.symbols.kinds.take(ids) & np.uint64(kinds) != 0
+        return self.symbols.kinds.take(self._symbols_at(positions)) & int(kinds) != 0
+
+    def _symbols_at(self, positions: Ints) -> Ints:
+        return self._after_stop.take(positions + 1, mode="clip")
 
     def around(self, positions: Ints, stretch: Kind) -> tuple[Ints, Ints]:
         """The start and end of the sentence, episode, statement or clause of each position."""
@@ -93,7 +98,7 @@ class Layout:
         return self.symbols.rows(self.stream.ids[positions], name, lists)
 
     def is_word(self, positions: Ints, word: str) -> Flags:
-        return self.stream.ids.take(positions, mode="clip") == self.symbols.of(word)
+        return self._symbols_at(positions) == self.symbols.of(word)
 
     def ages(self, positions: Ints) -> Floats:
         """The age of the deceased in the narrative of each position."""

@@ -1,5 +1,7 @@
 """Positions in a stream of words, searched many at a time."""
 
+from functools import cached_property
+
 import numpy as np
 
 from narrative.runtime.arrays import Flags, Ints
@@ -10,7 +12,12 @@ class Places:
 
     def __init__(self, at: Ints, size: int) -> None:
         self.at, self.size = at, size
-        self._padded = np.concatenate([[-1], at, [size]])
+
+    @cached_property
+    def _padded(self) -> Ints:
+        padded = np.empty(len(self.at) + 2, dtype=np.int64)
+        padded[0], padded[1:-1], padded[-1] = -1, self.at, self.size
+        return padded
 
     def __len__(self) -> int:
         return len(self.at)

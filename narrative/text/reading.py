@@ -11,6 +11,7 @@ from narrative.runtime.arrays import Flags, Ints
 from narrative.text import negation
 from narrative.text.amounts import find_amounts
 from narrative.text.background import Background
+from narrative.text.cleaning import MARKS
 from narrative.text.compounds import find_compounds
 from narrative.text.context.reasons import Reason
 from narrative.text.context.rules import set_aside
@@ -37,6 +38,7 @@ class ReadText:
     reasons: np.ndarray  # why each word is set aside, as a `Reason`
     unread: Flags  # for each narrative: whether it is in a language that cannot be read
     languages: list[str]  # of each glossary's number in the stream's origins
+    background: Background
 
     @property
     def origins(self) -> np.ndarray:
@@ -55,6 +57,7 @@ class ReadText:
             governors=np.maximum(self.governors[words] - first, -1),
             reasons=self.reasons[words],
             unread=self.unread[row : row + 1],
+            background=self.background.take(slice(row, row + 1)),
         )
 
 
@@ -89,6 +92,20 @@ class NarrativeReader:
             read = self._read(self._symbols.traced_stream(texts), background)
         return [read.of_narrative(row) for row in range(len(texts))]
 
+    def read_shortened(self, text: str, kept: Flags, background: Background) -> ReadText:
+        """Read shortenings of one narrative, without cutting each into words again.
+
+        Each row of `kept` flags the characters that stay. Punctuation always stays.
+        """
+        with self._lock:
+            whole = self._symbols.traced_stream([text])
+            assert whole.origins is not None
+            stays = kept.take(whole.origins["start"], axis=1, mode="clip")
+            stays[:, np.isin(whole.ids, [self._symbols.of(mark) for mark in MARKS])] = True
+            ids = np.broadcast_to(whole.ids, stays.shape)[stays]
+            shortened = Stream(ids, Sequences.from_lengths(ids, stays.sum(axis=1)).starts)
+            return self._read(shortened, background.take(np.zeros(len(kept), dtype=np.int64)))
+
     def _read(self, stream: Stream, background: Background) -> ReadText:
         symbols, lexicon = self._symbols, self._normaliser.lexicon
         stream, unread = self._translator.translate(stream)
@@ -116,7 +133,7 @@ class NarrativeReader:
             governors = negation.governors(codes, symbols.absorbers)
         read = Sequences(codes, stream.starts)
         languages = self._translator.languages
-        return ReadText(stream, symbols, read, governors, reasons, unread, languages)
+        return ReadText(stream, symbols, read, governors, reasons, unread, languages, background)
 
     def _with_quantities(
         self, stream: Stream, codes: Ints, reasons: np.ndarray, quantities: list[Quantity]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from narrative.runtime.arrays import Ints
@@ -108,8 +109,10 @@ class Symbols:
             self._rows[name] = _OnDemand(
                 lambda symbol: numbers.get(self.words[symbol], numbers.get(self._roots[symbol], -1))
             )
-        rows = map(self._rows[name].__getitem__, symbols.tolist())
-        return np.fromiter(rows, np.int64, len(symbols))
+        distinct = pd.unique(symbols)
+        table = np.empty(len(self.words), dtype=np.int64)
+        table[distinct] = [self._rows[name][symbol] for symbol in distinct.tolist()]
+        return table[symbols]
 
     def _describe(self, word: str) -> int:
         if not self.has_rules:

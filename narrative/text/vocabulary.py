@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from narrative.records.glossary import Terms
-from narrative.runtime.arrays import Flags, Ints
+from narrative.runtime.arrays import Flags, Ints, batches
 from narrative.text.background import Background
 from narrative.text.cleaning import pieces
 from narrative.text.compounds import compound_terms
@@ -30,6 +30,7 @@ _RESERVED = ("<padding>", "no <word>")
 _OTHER_NEGATED = 1
 MIN_WRITTEN = 3  # model-written narratives that must hold a word
 _BLOCK = 5000  # narratives read at once, which bounds the memory used
+_SHORTENED_CHARACTERS = 2_000_000  # likewise, of the shortenings of one narrative
 # A vocabulary without glossaries tells another language by these shares.
 FOREIGN_FROM_WORDS = 6
 FOREIGN_SHARE = 0.6  # with more unknown words than this, the few known ones are coincidences,
@@ -146,6 +147,17 @@ class Vocabulary:
     def encode(self, texts: Iterable[str], background: Background | None = None) -> Sequences:
         return self.encode_with_unread(texts, background)[0]
 
+    def encode_shortened(self, text: str, kept: Flags, background: Background) -> Sequences:
+        """What `encode` gives for one narrative with only the flagged characters of each row."""
+        reader = self._readers(background.language, background.glossary)
+        blocks = batches(kept, _SHORTENED_CHARACTERS // max(len(text), 1) + 1)
+        read = (reader.read_shortened(text, block, background) for block in blocks)
+        return Sequences.concat([self._seen(block) for block in read])
+
+    def _seen(self, read: ReadText) -> Sequences:
+        ids = self.resolve(read.codes, read.governors)
+        return Sequences(ids, read.codes.starts).keep(ids > 0)
+
     def unread(self, texts: Iterable[str], background: Background | None = None) -> Flags:
         """Whether each narrative is in a language, or in words, that the model does not know."""
         return self.encode_with_unread(texts, background)[1]
@@ -156,8 +168,7 @@ class Vocabulary:
         """What `encode` and `unread` give, from one reading."""
         tokens, unread = [], []
         for read in self._read(texts, background):
-            ids = self.resolve(read.codes, read.governors)
-            tokens.append(Sequences(ids, read.codes.starts).keep(ids > 0))
+            tokens.append(self._seen(read))
             words = read.stream
             codes = read.symbols.codes.take(words.ids)
             unknown = codes == UNKNOWN

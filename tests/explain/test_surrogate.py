@@ -8,7 +8,7 @@ from narrative.runtime.arrays import softmax
 
 
 class Plain(list):
-    most = None
+    most, settled = None, 0.95
 
     def defined(self, variants):
         return np.ones_like(variants)

@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,14 +8,12 @@ from narrative.explain.words import WordVariants
 from narrative.features.inputs import Inputs
 from narrative.features.items import ItemRules
 from narrative.model.model import as_records
-from narrative.text.vocabulary import Vocabulary
 
 
-def variants_of(model, text, original=False, vocabulary=None):
+def variants_of(model, text, original=False):
     part = next(iter(model.submodels.values()))
-    vocabulary = vocabulary or model.vocabulary
-    [read] = vocabulary.trace([text])
-    return WordVariants(part.encode(as_records([text])), vocabulary, read, original)
+    [read] = model.vocabulary.trace([text])
+    return WordVariants(part.encode(as_records([text])), part.encoder, read, original)
 
 
 @pytest.mark.parametrize(
@@ -24,19 +21,25 @@ def variants_of(model, text, original=False, vocabulary=None):
     [
         "Fever, FEVER and cough; no pain in the chest, but fast breathing.",
         "She could not swim zorblat and drowned. Never pregnant or bleeding.",
+        "Her husband died of AIDS. She had a cough for 3 weeks at home, and then threw up blood.",
+        "Alikuwa na homa kali na kikohozi kwa siku tatu, hakutapika. Alifariki hospitalini.",
     ],
 )
 def test_a_variant_is_what_the_model_reads_in_the_shortened_text(model, text):
-    # Quantities and what is set aside are settled once, on the whole text.
-    normaliser = model.vocabulary.normaliser
-    lexicon = replace(normaliser.lexicon, context={}, quantities={})
-    vocabulary = Vocabulary(replace(normaliser, lexicon=lexicon), model.vocabulary.words)
-    variants = variants_of(model, text, original=True, vocabulary=vocabulary)
+    variants = variants_of(model, text, original=True)
     inputs = variants.inputs(np.random.default_rng(0).random((50, len(variants))) < 0.7)
-    expected = vocabulary.encode(inputs.narratives)
+    expected = model.vocabulary.encode(inputs.narratives)
     assert len(set(inputs.narratives)) > 20
     assert np.array_equal(inputs.tokens.ids, expected.ids)
     assert np.array_equal(inputs.tokens.starts, expected.starts)
+
+
+def test_a_duration_loses_its_symptom_with_the_word(model):
+    variants = variants_of(model, "She had fever. She had a cough for 3 weeks.")
+    kept = np.array([[True] * len(variants), [own.written != "cough" for own in variants.phrases]])
+    tokens = variants.inputs(kept).tokens
+    lasting = model.vocabulary.words.index("cough for 3 weeks or more")
+    assert tokens.count(tokens.ids == lasting).tolist() == [1, 0]
 
 
 def test_repeats_share_a_phrase_but_a_negated_word_has_its_own(model):
