@@ -65,7 +65,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         arguments = sys.argv[1:]
         # Collecting garbage while importing and at exit is a quarter of a short run.
-        gc.set_threshold(200_000)
+        gc.set_threshold(500_000)
         atexit.register(gc.freeze)
         # Redirected output on Windows has a code page, such as cp1252, that lacks most letters.
         if isinstance(sys.stdout, io.TextIOWrapper):

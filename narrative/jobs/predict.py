@@ -115,7 +115,7 @@ def _resuming(
 
 def _piece(score: Scorer, records: Records) -> bytes:
     content = BytesIO()
-    score(records).to_feather(content)
+    score(records).to_feather(content, compression="uncompressed")
     return content.getvalue()
 
 

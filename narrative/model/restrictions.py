@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from narrative.causes.cause import Cause
 from narrative.features.encoder import Encoder
@@ -156,12 +155,11 @@ def known_evidence(causes: tuple[Cause, ...], encoder: Encoder) -> Arrays:
     """The evidence that needs no training: each cause's cue words and its deciding findings."""
     words = np.zeros((len(encoder.words), len(causes)), dtype=bool)
     items = np.zeros((len(encoder.items), len(causes)), dtype=bool)
-    all_words = pd.Index(encoder.words, dtype=object)
-    all_items = pd.Index(encoder.items, dtype=object)
     for column, cause in enumerate(causes):
         if cause.needs_evidence:
-            words[:, column] = all_words.isin([*cause.strong_cues, *cause.weak_cues])
-            items[:, column] = all_items.isin(_signs_of(cause))
+            cues, signs = {*cause.strong_cues, *cause.weak_cues}, _signs_of(cause)
+            words[:, column] = [word in cues for word in encoder.words]
+            items[:, column] = [item in signs for item in encoder.items]
     return {"words": words, "items": items}
 
 

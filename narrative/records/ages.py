@@ -67,19 +67,23 @@ def read_ages(plan: Plan, block: Block) -> Ages:
 
 def _read_source(plan: Plan, block: Block, source: AgeSource, rows: Ints) -> Ages:
     """Each distinct combination of cells is parsed once."""
-    columns = [block.texts(place)[rows].tolist() for place in source.places]
-    codes, distinct = pd.factorize(np.fromiter(zip(*columns, strict=True), object, len(rows)))
+    columns = [block.column(place).take(rows) for place in source.places]
+    codes = np.zeros(len(rows), dtype=np.int64)
+    for column in columns:
+        codes = pd.factorize(codes * len(rows) + column.dictionary_encode().indices.to_numpy())[0]
+    firsts = np.unique(codes, return_index=True)[1]
+    distinct = zip(*(column.take(firsts).to_pylist() for column in columns), strict=True)
     found = []
-    for code, cells in enumerate(distinct):
+    for first, cells in zip(firsts.tolist(), distinct, strict=True):
         try:
             found.append(source.parse(*cells))
         except ValueError as expected:
             if not source.lenient:
-                line = block.lines[rows[np.argmax(codes == code)]]
+                line = block.lines[rows[first]]
                 raise plan.table.bad_cell(line, source.places, expected) from None
             found.append(Age())
-    years, infants, modules, starts = (np.array(field)[codes] for field in zip(*found, strict=True))
-    return Ages(years, infants, modules.astype(object), starts)
+    years, infants, modules, starts = map(np.array, zip(*found, strict=True))
+    return Ages(years[codes], infants[codes], modules.astype(object)[codes], starts[codes])
 
 
 def group(

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
+from functools import cache
 
 import regex
 
@@ -25,14 +26,16 @@ _NUMBER = (
     r"(?P<number>cd-?4(?!\d)|spo2|\d+(?:[.,:/]\d+)*)"
     r"(?:(?:st|nd|rd|th|[eè]me|er|e|[º°ª]|वें|वे)(?![\p{L}\p{M}]))?"
 )
-_INITIALS = r"(?P<initials>(?<!\p{L})(?:(?:[a-z]\.)+[a-z]|c/s)(?!\p{L})|(?<!\p{L})(?:dr|mr|mrs)\.)"
-_LONGEST_TITLE = len("mrs")  # whose full stop ends no sentence
-_FLAGS = regex.IGNORECASE | regex.V1
-_PIECES = regex.compile("|".join([*_NOISE, _WORD, *_MARKS]), _FLAGS)
-_PIECES_WITH_NUMBERS = regex.compile(
-    "|".join([*_NOISE, _NUMBER, _INITIALS, _WORD, *_MARKS]), _FLAGS
-)
+_TITLES = ("dr", "mr", "mrs")  # their full stops end no sentence
+_ABBREVIATION = r"(?:(?:[a-z]\.)+[a-z]|c/s)(?!\p{L})"
+_INITIALS = rf"(?P<initials>(?<!\p{{L}})(?:{_ABBREVIATION}|(?:{'|'.join(_TITLES)})\.))"
 _PUNCTUATION = {"stop": STOP, "pause": PAUSE, "comma": COMMA}
+
+
+@cache
+def _pattern(numbers: bool) -> regex.Pattern[str]:
+    choices = [*_NOISE, *([_NUMBER, _INITIALS] if numbers else []), _WORD, *_MARKS]
+    return regex.compile("|".join(choices), regex.IGNORECASE | regex.V1)
 
 
 def pieces(chunk: str, clean: bool, numbers: bool = False) -> Iterator[tuple[str, int, int]]:
@@ -44,12 +47,12 @@ def pieces(chunk: str, clean: bool, numbers: bool = False) -> Iterator[tuple[str
     if chunk.isascii() and chunk.isalpha():
         yield chunk.lower(), 0, len(chunk)
         return
-    end = len(chunk) - 1
-    if end > _LONGEST_TITLE and chunk[end] in ".," and chunk.isascii() and chunk[:end].isalpha():
-        yield chunk[:end].lower(), 0, end
-        yield chunk[end], end, end + 1
+    word, mark = chunk[:-1].lower(), chunk[-1:]
+    if mark in (STOP, COMMA) and chunk.isascii() and word.isalpha() and word not in _TITLES:
+        yield word, 0, len(word)
+        yield mark, len(word), len(chunk)
         return
-    for match in (_PIECES_WITH_NUMBERS if numbers else _PIECES).finditer(chunk):
+    for match in _pattern(numbers).finditer(chunk):
         if match.lastgroup == "word":
             word = unicodedata.normalize("NFKC", match["word"]).lower().replace("\u2019", "'")
             yield word.removesuffix("'s"), match.start(), match.end()

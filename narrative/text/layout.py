@@ -24,7 +24,8 @@ _COMMON = CLAUSE | Kind.LINK | Kind.STATE | Kind.MODIFIER | Kind.THEIRS | Kind.M
 _COMMON |= Kind.PASSIVE | Kind.OBJECT | Kind.HE | Kind.SHE | Kind.ACT | Kind.CARRY | Kind.FORMULA
 _CONTENT = TELLING | Kind.DEATH | Kind.ILL | Kind.BIRTH | Kind.UNIT | Kind.NUMBER | Kind.KIN
 _CONTENT |= Kind.DECEASED | Kind.COMPOUND | Kind.LASTING | Kind.PASSING
-_FAMILIES = (int(CLAUSE), int(~(_COMMON | _CONTENT)), int(~_COMMON))
+_OF_PEOPLE = _COMMON & ~(CLAUSE | Kind.LINK | Kind.STATE | Kind.MODIFIER) | Kind.DECEASED | Kind.KIN
+_FAMILIES = (int(CLAUSE), int(~(_COMMON | _CONTENT)), int(~_COMMON), int(_OF_PEOPLE))
 
 
 @cache

@@ -48,7 +48,7 @@ def governors(codes: Ints, absorbers: set[int]) -> Ints:
 
     Each narrative must end with punctuation.
     """
-    governed = np.full(len(codes), -1)
+    governed = np.full(len(codes), -1, dtype=np.int32)
     absorbing = np.array([*absorbers], dtype=np.int64)
     for kind, direction in ((NEGATIVE, -1), (NEGATION, 1)):
         cues = np.flatnonzero(codes == kind)
@@ -60,7 +60,7 @@ def governors(codes: Ints, absorbers: set[int]) -> Ints:
             is_word = code >= UNKNOWN
             hit = is_word & (reach > 0)
             governed[cues[hit] + step] = cues[hit]
-            going = hit & (code[:, None] != absorbing).all(axis=1)
+            going = hit & (code != absorbing[:, None]).all(axis=0)
             going |= (code == SKIP) | (code == ALTERNATIVE) | (code == GLUE)
             reach = np.where(code == ALTERNATIVE, NEGATED_WORDS, reach - is_word)
             reach[code == GLUE] += 1

@@ -21,7 +21,7 @@ from narrative.text.stream import AS_WRITTEN, ORIGIN, Stream
 # How surely a word is English. A dictionary's rare words are often common in another language.
 STRANGE, MISSPELT, IN_DICTIONARY, FAMILIAR = 0.0, 0.4, 0.7, 1.0
 _COLUMNS = {
-    "codes": np.int64,
+    "codes": np.int32,
     "kinds": np.uint64,
     "values": np.float64,
     "english": np.float32,

@@ -29,8 +29,7 @@ NEGATED = "no "
 _RESERVED = ("<padding>", "no <word>")
 _OTHER_NEGATED = 1
 MIN_WRITTEN = 3  # model-written narratives that must hold a word
-_BLOCK = 5000  # narratives read at once, which bounds the memory used
-_SHORTENED_CHARACTERS = 2_000_000  # likewise, of the shortenings of one narrative
+_BLOCK = 6_000_000  # characters read at once, which bounds the memory used
 # A vocabulary without glossaries tells another language by these shares.
 FOREIGN_FROM_WORDS = 6
 FOREIGN_SHARE = 0.6  # with more unknown words than this, the few known ones are coincidences,
@@ -122,9 +121,10 @@ class Vocabulary:
         texts = list(texts)
         background = background or Background.unknown(len(texts))
         reader = self._readers(background.language, background.glossary)
-        for start in range(0, max(len(texts), 1), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            yield reader.read(texts[block], background.take(block))
+        blocks = np.cumsum([len(text) + 1 for text in texts], dtype=np.int64) // _BLOCK
+        cuts = 1 + np.flatnonzero(np.diff(blocks))
+        for start, end in pairwise([0, *cuts.tolist(), len(texts)]):
+            yield reader.read(texts[start:end], background.take(slice(start, end)))
 
     def trace(self, texts: Sequence[str], background: Background | None = None) -> list[ReadText]:
         """Each narrative as it is read, with offsets and the reasons for what is set aside."""
@@ -133,7 +133,7 @@ class Vocabulary:
 
     def resolve(self, codes: Sequences, governors: Ints) -> Ints:
         """The ID of each code, or 0 where the model does not see it."""
-        ids = np.maximum(codes.ids, 0)
+        ids = np.maximum(codes.ids, 0, dtype=np.int64)
         negated = np.flatnonzero(governors >= 0)
         ids[negated] = self._negated_ids[ids[negated]]
         if not self.normaliser.lexicon.glossaries:
@@ -150,7 +150,7 @@ class Vocabulary:
     def encode_shortened(self, text: str, kept: Flags, background: Background) -> Sequences:
         """What `encode` gives for one narrative with only the flagged characters of each row."""
         reader = self._readers(background.language, background.glossary)
-        blocks = batches(kept, _SHORTENED_CHARACTERS // max(len(text), 1) + 1)
+        blocks = batches(kept, _BLOCK // max(len(text), 1) + 1)
         read = (reader.read_shortened(text, block, background) for block in blocks)
         return Sequences.concat([self._seen(block) for block in read])
 

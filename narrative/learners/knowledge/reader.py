@@ -6,6 +6,7 @@ causes) and `bias` (by cause).
 """
 
 import json
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from narrative.runtime.arrays import Arrays, Flags, Floats, Ints, softmax
 from narrative.text.sequences import Sequences
 
 INVERSE_PENALTY = 30.0
-_SURE = 1e-6  # no probability comes nearer to 0 or 1
+_SURE = math.log(999_999)  # as log odds: no probability comes within a millionth of 0 or 1
 
 
 def log_odds_gain(reader: Arrays, tokens: Sequences, possible: Flags) -> Floats:
@@ -41,9 +42,9 @@ def telling_words(reader: Arrays, ids: Ints, column: int, most: int = 4) -> Ints
     return ids[strongest[pull[strongest] > pull.max(initial=0) / 4]]
 
 
+@np.errstate(divide="ignore")
 def _log_odds(probabilities: Floats) -> Floats:
-    bounded = np.clip(probabilities.astype(float), _SURE, 1 - _SURE)
-    return np.log(bounded / (1 - bounded), dtype=np.float32)
+    return np.log(probabilities / (1 - probabilities), dtype=np.float32).clip(-_SURE, _SURE)
 
 
 def _features(tokens: Sequences, rarity: Floats) -> Any:

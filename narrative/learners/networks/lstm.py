@@ -47,10 +47,20 @@ class LstmTwin(OrderedTwin):
             gates += 1
             admit, keep, news, show = gates  # each is the denominator in its formula
             cell /= keep
-            cell += (2 - 4 / news) / admit
-            hidden = (2 / (1 + np.exp(cell)) - 1) / show
+            cell += _scaled_tanh(news, -2) / admit
+            hidden = np.exp(cell)
+            hidden += 1
+            hidden = _scaled_tanh(hidden, 1)
+            hidden /= show
             np.maximum(best[: len(now)], hidden, out=best[: len(now)])
         return self.weights["gain"] * best
+
+
+def _scaled_tanh(denominators: Floats, factor: int) -> Floats:
+    """`factor` times tanh(x), in place of 1 + exp(-2x)."""
+    np.divide(2 * factor, denominators, out=denominators)
+    denominators -= factor
+    return denominators
 
 
 class Lstm(NetworkLearner):

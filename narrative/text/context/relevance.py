@@ -77,6 +77,7 @@ def _only_describes(layout: Layout, sentences: Sentences) -> Flags:
 def _set_interview_aside(layout: Layout, reasons: Reasons) -> None:
     """ "A child fell during the interview" is no evidence, unless it speaks of the deceased."""
     starts, ends = layout.around(layout.places(Kind.INTERVIEW).at, STATEMENT)
-    of_death = Kind.DECEASED | Kind.DEATH | Kind.DIAGNOSIS | Kind.SYMPTOM | Kind.CLINICAL
-    apart = ~layout.places(of_death | Kind.HE | Kind.SHE).within(starts, ends)
+    of_death = Kind.DEATH | MEDICAL
+    apart = ~layout.places(of_death).within(starts, ends)
+    apart &= ~layout.places(_PERSON).within(starts, ends)
     reasons.give_between(Reason.INTERVIEW, starts[apart], ends[apart])

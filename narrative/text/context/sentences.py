@@ -15,7 +15,8 @@ class Sentences:
         self.ends = layout.places(SENTENCE).at  # the places of their full stops
         self.starts = np.concatenate([[0], self.ends + 1])[:-1]
         self._kinds = np.bitwise_or.reduceat(layout.symbols.kinds.take(stream.ids), self.starts)
-        self._of_word = np.repeat(np.arange(len(self.ends)), self.ends + 1 - self.starts)
+        numbers = np.arange(len(self.ends), dtype=np.int32)
+        self._of_word = np.repeat(numbers, self.ends + 1 - self.starts)
         self._firsts = self._of_word[stream.starts[:-1]]  # each narrative's first sentence
 
     def have(self, kinds: Kind) -> Flags:
