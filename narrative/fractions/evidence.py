@@ -197,7 +197,7 @@ def _keys(inputs: Inputs, ids: Strings) -> Ints:
     """A hash of each death's narrative and answers, and of its ID too where they are terse."""
     answers = np.nan_to_num(np.hstack([inputs.items, inputs.quantities], dtype=np.float32), nan=-1)
     multipliers = hash_array(np.arange(answers.shape[1]))
-    keys = answers.view(np.uint32) @ multipliers + hash_array(inputs.narratives)
+    keys = answers.view(np.uint32) @ multipliers + hash_array(inputs.narratives, categorize=False)
     terse = inputs.tokens.lengths + (inputs.items > 0).sum(axis=1) <= TERSE
     keys[terse] += hash_array(ids[terse])
     return hash_array(keys)

@@ -55,21 +55,24 @@ class Tally:
         )
 
     def of_group(self, group: int = 0) -> pd.DataFrame:
+        """One group's `rows` as a table."""
+        return pd.DataFrame(self.rows(group), columns=COLUMNS)
+
+    def rows(self, group: int = 0) -> list[tuple[str, float, float, float, float]]:
         """One group's `COLUMNS`, largest cause first, with 95% intervals.
 
         A group with nothing to read has one row: Undetermined. One with no deaths has none.
         """
         deaths, size = self.deaths[group], self.deaths[group].sum()
         if size == 0:
-            return pd.DataFrame(columns=COLUMNS)
+            return []
         fractions = deaths / size
         lower, upper = interval(fractions, normalise(self.draws[group].astype(float)), size)
         upper = np.where(self.possible[group], upper, fractions)
-        values = self.causes, fractions.round(9), lower.round(9), upper.round(9), deaths.round(1)
-        table = pd.DataFrame(dict(zip(COLUMNS, values, strict=True)))
-        if not self.read[group]:
-            table = table[table["cause"] == UNDETERMINED]
-        return table.sort_values("fraction", ascending=False, kind="stable", ignore_index=True)
+        figures = fractions.round(9), lower.round(9), upper.round(9), deaths.round(1)
+        rows = zip(self.causes, *(column.tolist() for column in figures), strict=True)
+        shown = [row for row in rows if self.read[group] or row[0] == UNDETERMINED]
+        return sorted(shown, key=lambda row: -row[1])
 
     def table(self, labels: pd.DataFrame) -> pd.DataFrame:
         """Every group's rows, each led by the group's row of `labels`."""

@@ -109,9 +109,10 @@ def discriminant_scores(reference: Arrays, values: Floats, has_source: Flags) ->
     kinds, counts = reference["kinds"], reference["counts"][PROFILE]
     regularisation = Regularisation(*reference["regularisation"].tolist())
     scores = np.zeros((len(values), len(counts)), dtype=np.float32)
-    for pattern in np.unique(has_source, axis=0):
-        rows = np.flatnonzero((has_source == pattern).all(axis=1))
-        used = pattern[kinds] & (kinds != WORDS)
+    patterns = np.packbits(has_source, axis=1)[:, 0]
+    for pattern in np.unique(patterns):
+        rows = np.flatnonzero(patterns == pattern)
+        used = has_source[rows[0], kinds] & (kinds != WORDS)
         covariance = reference["covariance"][np.ix_(used, used)]
         weights, bias = discriminant(
             reference["means"][:, used], covariance, counts, regularisation

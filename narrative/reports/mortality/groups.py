@@ -77,7 +77,9 @@ class Tabulator:
         population = self._population
         numbers, labels = number_groups(columns)
         tally = self._with_unread_groups(population.tally(numbers, self._seed), numbers)
-        present = {name: set(numbers[part.rows]) for name, part in population.parts.items()}
+        present = {
+            name: set(numbers[part.rows].tolist()) for name, part in population.parts.items()
+        }
         groups = []
         for number, rows in enumerate(group_rows(numbers)):
             modules = [module for module in present if number in present[module]]
@@ -96,7 +98,7 @@ class Tabulator:
         population = self._population
         stillbirths = tally.deaths[0, np.isin(tally.causes, population.stillbirths)].sum()
         tally = tally.without([*population.stillbirths, UNDETERMINED])
-        deaths, listed = tally.deaths.sum(), Counter(population.first_causes[rows])
+        deaths, listed = tally.deaths.sum(), Counter(population.first_causes[rows].tolist())
         draws = dict(zip(tally.causes, normalise(tally.draws[0]).T, strict=True))
         return Group(
             labels=labels,
@@ -140,10 +142,8 @@ def _shares(tally: Tally) -> dict[str, Share]:
     deaths = dict(zip(tally.causes, tally.deaths[0].tolist(), strict=True))
     if not tally.read[0] or sum(deaths.values()) < 0.5:
         return {name: Share(name, nan, nan, nan, count) for name, count in deaths.items() if count}
-    table = tally.of_group()
-    rows = zip(*(table[name].tolist() for name in Share._fields[:4]), strict=True)
     return {
         cause: Share(cause, fraction, lower, upper, deaths[cause])
-        for cause, fraction, lower, upper in rows
+        for cause, fraction, lower, upper, _ in tally.rows()
         if upper > 0
     }
