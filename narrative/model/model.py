@@ -23,6 +23,7 @@ from narrative.model.submodel import SubModel
 from narrative.records.reader import read
 from narrative.records.records import Records
 from narrative.runtime.arrays import Arrays, Floats, Ints, Strings, strings
+from narrative.runtime.blas import one_blas_thread
 from narrative.runtime.errors import InputError, option
 from narrative.text.vocabulary import Vocabulary
 
@@ -126,7 +127,8 @@ class Model:
         routes = self.route(deaths)
         for routed in self.by_submodel(deaths, routes):
             submodel, rows = routed.submodel, usable[routed.rows]
-            scores = submodel.score(submodel.encode(routed.records))
+            with one_blas_thread():
+                scores = submodel.score(submodel.encode(routed.records))
             weighed = routed.shares[:, None] * submodel.under(prior, scores.probabilities)
             probabilities[np.ix_(rows, self.columns_of(submodel))] += weighed
             chief = routes.modules[routed.rows] == routed.module

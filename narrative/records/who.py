@@ -51,7 +51,9 @@ _AS_XML = "Export it again with 'XML values and headers'."
 def is_export(header: list[str], form: str | None = None) -> bool:
     """Where the user states the `form`, one of its questions is enough."""
     numbered = [heading for heading in header if headings.WHO_NUMBER.search(heading)]
-    if form and numbered:
+    if not numbered:
+        return False
+    if form:
         return True
     return len(numbered) >= 3 or "id10476" in map(str.lower, headings.who_fields(numbered))
 

@@ -13,6 +13,8 @@ from logging.handlers import QueueHandler
 from queue import SimpleQueue
 from typing import Any
 
+from narrative.runtime.blas import one_blas_thread
+
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
@@ -36,7 +38,7 @@ def _one_thread() -> Iterator[None]:
     before = {name: os.environ[name] for name in ONE_THREAD if name in os.environ}
     os.environ.update(ONE_THREAD)  # for the libraries that the task is the first to load
     try:
-        with threadpool_limits(1):
+        with one_blas_thread(), threadpool_limits(1):
             if torch:
                 torch.set_num_threads(1)
             yield
