@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import warnings
 from importlib.metadata import requires, version
 from importlib.resources import files
 from pathlib import Path
@@ -25,7 +26,9 @@ _OUTPUTS = (
 def log_model(run: Run, model: Model, folder: Path) -> None:
     """Log the folder in which the model is saved, with a signature and no example row."""
     mlflow = import_mlflow()
-    with TemporaryDirectory() as temporary:
+    with TemporaryDirectory() as temporary, warnings.catch_warnings():
+        # MLflow asks for an example, which would be a real death.
+        warnings.filterwarnings("ignore", ".*An input example was not provided")
         scratch = Path(temporary)
         saved = scratch / "pyfunc"
         mlflow.pyfunc.save_model(

@@ -67,7 +67,7 @@ def mlflow_command(*arguments, folder):
 
 
 def test_training_is_logged_without_anything_private(
-    model, model_folder, deaths, client, monkeypatch, capsys
+    model, model_folder, deaths, client, monkeypatch, capsys, recwarn
 ):
     monkeypatch.setenv("LOGNAME", "PRIVATE-user")
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "false")
@@ -93,6 +93,7 @@ def test_training_is_logged_without_anything_private(
         assert private.encode() not in stored
     assert os.environ["MLFLOW_DISABLE_TELEMETRY"] == "true"
     assert "Downloading" not in capsys.readouterr().err
+    assert [warning for warning in recwarn if "input example" in str(warning.message)] == []
 
 
 def test_the_logged_model_brings_its_code_and_keeps_every_column(
