@@ -124,6 +124,7 @@ def test_stillbirths_and_undetermined_deaths_are_no_cause_of_death(made):
     for name in ("causes", "causes_by_age", "leading_causes"):
         assert not made.tables[name]["cause"].str.contains("stillbirth|Undetermined").any()
     assert made.tables["groups"].loc[0, "stillbirths"] > 40
+    assert "deaths, without stillbirths." in made.highlights[0]
 
 
 def test_it_names_the_source_period_and_model_and_what_was_checked(made, out):

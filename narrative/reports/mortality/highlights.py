@@ -66,6 +66,8 @@ def _leading_cause(everyone: Group) -> str:
         return "No death has a cause: all are stillbirths or undetermined."
     first, deaths = leading[0], counted(everyone.deaths, "death")
     said = f"{_named(first, everyone)}, with {_with_interval(first)} of {deaths}"
+    if round(everyone.stillbirths):
+        said += ", without stillbirths"
     if everyone.caution:
         return f"There are too few deaths to rank causes with confidence. The largest is {said}."
     if len(leading) == 1:
