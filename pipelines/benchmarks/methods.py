@@ -1,6 +1,7 @@
 """Every trained method on the PHMRC answers, beside the published figures, as Markdown."""
 
 import json
+import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -237,6 +238,7 @@ def shown(result: dict[str, Any]) -> str:
 @click.option("--details", is_flag=True, help="Add the tables of gaps and other settings.")
 def main(data: Path, out: Path, methods: tuple[str, ...], details: bool) -> None:
     """DATA holds the folder phmrc/. After a change to a method's code, delete its files in OUT."""
+    os.environ["NARRATIVE_TRACKING"] = "off"  # logging would count in each cell's time
     out.mkdir(parents=True, exist_ok=True)
     comparison = Comparison(data / "phmrc", out)
     for hce, title in ((True, "With"), (False, "Without")):

@@ -74,7 +74,10 @@ def main() -> None:
     show("Seconds an epoch", ["network", "default", "paper", "ratio"], rows)
     # The folds together pass over the data folds - 1 times, and the final fit once more.
     projected = seconds["paper"]["all"] * paper.folds * given.paper_epochs / (os.cpu_count() or 1)
-    print(f"\nDefault training: {run}")
+    print(
+        f"\nDefault training: {run.seconds:,.0f} s ({run.cpu_seconds:,.0f} s of CPU), "
+        f"largest process {run.peak_mb:,.0f} MB"
+    )
     print(
         f"Paper preset, projected: {projected:,.0f} s, {projected / run.seconds:.0f} times as long"
     )
