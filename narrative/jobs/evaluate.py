@@ -11,13 +11,14 @@ from narrative.jobs.reading import options_for
 from narrative.jobs.validate import write_results
 from narrative.model.loading import EXPERT, WHO, load
 from narrative.model.model import Model
+from narrative.model.routing import ALL
 from narrative.records.reader import read
 from narrative.records.records import Records
 from narrative.records.writing import write_table
 from narrative.reports.validation import evaluation_report
 from narrative.runtime.destinations import OutputFolder, check_not_input
 from narrative.runtime.errors import InputError, listing, option
-from narrative.validation.comparison import ModelComparison, compare
+from narrative.validation.comparison import AGELESS, ModelComparison, compare
 from narrative.validation.protocols import usable
 from narrative.validation.summary import nested, one_table, pool
 
@@ -122,11 +123,15 @@ def _check_matches(comparison: ModelComparison) -> None:
             for label in classes.deaths
             if len(unmatched.get(label, ())) < len(classes.of_cause)
         }
-    strangers = listing(sorted(labels - matched))
+    strangers, hint = listing(sorted(labels - matched)), ""
+    if {ALL, AGELESS}.intersection(comparison.classes):
+        hint = f" A death without an age can get only an adult's causes: see {option('age')}."
     if not matched:
         raise InputError(
             f"No label matches a cause of these models: {strangers}. Check {option('label')}, or "
-            "give the causes as WHO's names or as ICD codes."
+            f"give the causes as WHO's names or as ICD codes.{hint}"
         )
     if strangers:
-        log.warning("These labels match no model's cause, and count as misses: %s.", strangers)
+        log.warning(
+            "These labels match no model's cause, and count as misses: %s.%s", strangers, hint
+        )

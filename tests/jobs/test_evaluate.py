@@ -55,6 +55,13 @@ def test_a_label_that_matches_nothing_is_a_miss_and_is_named(model, unseen, tmp_
     assert "<b>" not in page
 
 
+def test_a_missing_age_is_named_where_it_hides_a_newborns_cause(tmp_path, caplog):
+    stories = {"Stillbirth": "The baby was born dead.", "Drowning": "He drowned in the river."}
+    table = pd.DataFrame({"narrative": stories.values(), "cause": stories.keys()})
+    narrative.evaluate(table, tmp_path / "out")
+    assert "Stillbirth. A death without an age can get only an adult's causes" in caplog.text
+
+
 def test_a_model_that_cannot_read_the_deaths_does_not_stop_the_rest(
     model, deaths, unseen, tmp_path, caplog
 ):
