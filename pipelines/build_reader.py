@@ -22,7 +22,8 @@ def main() -> None:
     labels = np.array([codes.index(code) for code in corpus["who_code"]])
     sexes = corpus["sex"].map({"m": "male", "f": "female"}).to_numpy(object)
     background = Background(sexes, corpus["age"].to_numpy(float))
-    tokens = vocabulary.encode(corpus["narrative"], background)
+    # In so few narratives, filler such as "okay" or "buried" goes with one cause by chance.
+    tokens = vocabulary.without_filler(vocabulary.encode(corpus["narrative"], background))
     reader = fit_reader(tokens, labels, causes, vocabulary.words)
     write_reader(READER_FILE, reader, codes, vocabulary.words)
     print(f"Wrote {READER_FILE}: {len(labels):,} narratives, {len(vocabulary.words):,} words.")

@@ -196,6 +196,9 @@ class Vocabulary:
         """
         return tokens.count(self._informative[tokens.ids]) > 0
 
+    def without_filler(self, tokens: Sequences) -> Sequences:
+        return tokens.keep(self._informative[tokens.ids])
+
     def unknown_words(
         self, texts: Iterable[str], background: Background | None = None
     ) -> list[Counter[str]]:

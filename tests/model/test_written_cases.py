@@ -5,6 +5,7 @@ import pytest
 
 import narrative
 from narrative.causes.lists import cause_list
+from narrative.text.lexicon import Lexicon
 from pipelines.benchmarks.answer_sets import export_of
 from pipelines.benchmarks.written_cases import CASES, scored_answer_sets, scored_stories
 
@@ -32,6 +33,41 @@ def test_answers_get_their_cause(who, form, name, floor):
 def test_stories_get_their_cause(who, name):
     cases = scored_stories(who, CASES / name)
     assert cases["met"].mean() >= 0.85, cases["id"][~cases["met"]].tolist()
+
+
+@pytest.mark.parametrize(
+    ("story", "code"),
+    [
+        ("He was killed by a landslide.", "VAs-12.10"),
+        ("She died of heat stroke in the field.", "VAs-12.10"),
+        ("Murió en un deslizamiento de tierra.", "VAs-12.10"),
+        ("He was bitten by a mamba.", "VAs-12.06"),
+        ("He was found with a noose around his neck.", "VAs-12.08"),
+        ("She drank herbicide by mistake.", "VAs-12.07"),
+        ("He was lynched.", "VAs-12.09"),
+    ],
+)
+def test_a_word_that_training_lacked_still_gives_its_cause(who, story, code):
+    assert who.predict([story])["who_code"].tolist() == [code]
+
+
+@pytest.mark.parametrize(
+    "funeral",
+    [
+        "The body was buried in the village.",
+        "We washed the body and took it home.",
+        "The body was taken to the mortuary and cremated by the river.",
+    ],
+)
+def test_a_funeral_is_no_evidence(who, funeral):
+    story = "He had a cough and was weak."
+    table = who.predict([funeral, story, f"{story} {funeral}"])
+    assert table["status"][0] == "no_information"
+    assert table["prob_1"][1] == pytest.approx(table["prob_1"][2], abs=1e-5)
+
+
+def test_the_included_model_has_todays_glossaries(who):
+    assert who.vocabulary.normaliser.lexicon.glossaries == Lexicon.of("en").glossaries
 
 
 def test_every_cause_has_a_set_of_answers():
