@@ -81,7 +81,7 @@ class _CachedScorer:
 
 
 def _draw(count: int, size: int, random: np.random.Generator) -> Flags:
-    """Features whose shares of kept features are spread evenly over the kernel."""
+    """Variants whose shares of kept features are spread evenly over the kernel."""
     shares = np.interp((np.arange(count) + 0.5) / count, np.cumsum(_CLOSENESS), _SHARES)
     return random.random((count, size), np.float32) < shares[:, None]
 

@@ -109,7 +109,7 @@ def discriminant_scores(reference: Arrays, values: Floats, has_source: Flags) ->
     kinds, counts = reference["kinds"], reference["counts"][PROFILE]
     regularisation = Regularisation(*reference["regularisation"].tolist())
     scores = np.zeros((len(values), len(counts)), dtype=np.float32)
-    patterns = np.packbits(has_source, axis=1)[:, 0]
+    patterns = has_source @ 2 ** np.arange(len(KINDS))
     for pattern in np.unique(patterns):
         rows = np.flatnonzero(patterns == pattern)
         used = has_source[rows[0], kinds] & (kinds != WORDS)

@@ -163,7 +163,7 @@ class Records:
 
 
 def _joined(texts: Strings) -> bytes:
-    return "\0".join(texts.ravel().tolist()).encode(errors="replace")
+    return "\0".join(map(str, texts.ravel().tolist())).encode(errors="replace")
 
 
 def _one_under_another(tables: list[pd.DataFrame], missing: Any) -> pd.DataFrame:

@@ -39,7 +39,8 @@ class Layout:
     ) -> None:
         self.stream, self.symbols, self.negated = stream, symbols, negated
         self._background = background
-        self._after_stop = np.concatenate([stream.ids[-1:], stream.ids])
+        # A stream ends with a full stop. This copy also begins with one, and so is shifted by one.
+        self._between_stops = np.concatenate([stream.ids[-1:], stream.ids])
         self._places: dict[int, Places] = {}
         self._families: dict[int, tuple[Ints, np.ndarray]] = {}
 
@@ -71,7 +72,7 @@ class Layout:
         return self.symbols.kinds.take(self._symbols_at(positions)) & int(kinds) != 0
 
     def _symbols_at(self, positions: Ints) -> Ints:
-        return self._after_stop.take(positions + 1, mode="clip")
+        return self._between_stops.take(positions + 1, mode="clip")
 
     def around(self, positions: Ints, stretch: Kind) -> tuple[Ints, Ints]:
         """The start and end of the sentence, episode, statement or clause of each position."""

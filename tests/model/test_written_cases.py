@@ -66,6 +66,19 @@ def test_a_funeral_is_no_evidence(who, funeral):
     assert table["prob_1"][1] == pytest.approx(table["prob_1"][2], abs=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("story", "code"),
+    [
+        ("He felt pain like a dagger in his chest.", "VAs-04.01"),
+        ("He had TB but his treatment was derailed.", "VAs-01.09"),
+        ("Dr Lynch said it was pneumonia.", "VAs-01.02"),
+        ("The river took his body.", "VAs-12.04"),
+    ],
+)
+def test_those_glosses_leave_other_uses_of_their_words_alone(who, story, code):
+    assert who.predict([story])["who_code"].tolist() == [code]
+
+
 def test_the_included_model_has_todays_glossaries(who):
     assert who.vocabulary.normaliser.lexicon.glossaries == Lexicon.of("en").glossaries
 
