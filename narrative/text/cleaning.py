@@ -35,7 +35,8 @@ _PUNCTUATION = {"stop": STOP, "pause": PAUSE, "comma": COMMA}
 @cache
 def _pattern(numbers: bool) -> regex.Pattern[str]:
     choices = [*_NOISE, *([_NUMBER, _INITIALS] if numbers else []), _WORD, *_MARKS]
-    return regex.compile("|".join(choices), regex.IGNORECASE | regex.V1)
+    # (?-f) leaves out full case folding, as of ß to ss, which is slow and which nothing here needs.
+    return regex.compile("(?-f)" + "|".join(choices), regex.IGNORECASE | regex.V1)
 
 
 def pieces(chunk: str, clean: bool, numbers: bool = False) -> Iterator[tuple[str, int, int]]:

@@ -58,7 +58,7 @@ class Phrasebook:
         if not len(keys) or keys.min() > _UNSEEN:
             return keys
         unseen = np.flatnonzero(keys == _UNSEEN)
-        new = np.unique(ids[unseen])
+        new = pd.unique(ids[unseen])
         self._keys[new] = NO_KEY
         for symbol in new.tolist():
             word, form = symbols.words[symbol], symbols.forms[symbol]

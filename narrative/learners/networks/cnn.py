@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 class CnnTwin(OrderedTwin):
     def __init__(self, weights: Arrays) -> None:
         super().__init__(weights)
-        self.as_first, as_middle, self.as_last = self.vectors @ weights["phrases.weight"].T
+        by_place = np.ascontiguousarray(weights["phrases.weight"].T)
+        self.as_first, as_middle, self.as_last = self.vectors @ by_place
         self.as_middle = as_middle + weights["phrases.bias"]
         self.alone = self.layer("words", self.vectors)
 
