@@ -2,7 +2,7 @@
 
     python -m pipelines.benchmarks.speed DATA [--deaths N] [--section NAME ...]
 
-DATA holds phmrc/. A whole run takes some minutes, and `--deaths 2000` shortens it.
+DATA holds phmrc/. A whole run takes a quarter of an hour, and `--deaths 2000` shortens it.
 """
 
 import csv
@@ -36,7 +36,7 @@ MOST_EXPLAINED = 1000
 BESIDE_LIME = 50  # narratives
 MOST_EMBEDDED = 2000  # MiniLM's time for more is projected from this many
 ACCURATE_TRAINING, ACCURATE_EXPLAINED = 400, 10  # deaths
-STARTS = 5
+SHORT_RUNS, LONG_RUNS = 5, 3
 READ_CSV = "import sys, pandas; pandas.read_csv(sys.argv[1])"
 
 
@@ -94,39 +94,46 @@ def show_beside(title: str, usages: dict[str, Usage]) -> None:
     show(title, ["Whole process", "Seconds", "CPU seconds", "CPU time over the first's"], rows)
 
 
+def in_turn(runs: dict[str, Callable[[], Usage]], rounds: int) -> dict[str, Usage]:
+    """The median of each. Taking turns lets a change in the machine's load reach all alike."""
+    usages = [[run() for run in runs.values()] for _ in range(rounds)]
+    return {
+        name: sorted(its_usages, key=lambda usage: usage.cpu_seconds)[rounds // 2]
+        for name, its_usages in zip(runs, zip(*usages, strict=True), strict=True)
+    }
+
+
 def start(bench: Bench) -> None:
-    commands = {
-        "import torch": (sys.executable, "-c", "import torch"),
-        "narrative --help": (*NARRATIVE, "--help"),
-        "predict one death": bench.command("predict", bench.archive(1)),
+    runs: dict[str, Callable[[], Usage]] = {
+        "import torch": partial(measure, sys.executable, "-c", "import torch"),
+        "narrative --help": partial(measure, *NARRATIVE, "--help"),
+        "predict one death": lambda: measure(*bench.command("predict", bench.archive(1))),
     }
-    rounds = [[measure(*command) for command in commands.values()] for _ in range(STARTS)]
-    medians = {
-        name: sorted(usages, key=lambda usage: usage.seconds)[STARTS // 2]
-        for name, usages in zip(commands, zip(*rounds, strict=True), strict=True)
-    }
-    show_beside(f"Cold starts, the median of {STARTS} taken in turn", medians)
+    show_beside(f"Cold starts, the median of {SHORT_RUNS}", in_turn(runs, SHORT_RUNS))
 
 
 def narratives(bench: Bench) -> None:
     source = bench.archive(bench.deaths)
-    usages = {
-        "TF-IDF, logistic regression": bench.peer("tfidf", len(bench.adults))(source),
-        "predict": bench.on_one_core("predict", source),
+    runs: dict[str, Callable[[], Usage]] = {
+        "TF-IDF, logistic regression": partial(bench.peer("tfidf", len(bench.adults)), source),
+        "predict": partial(bench.on_one_core, "predict", source),
     }
-    show_beside(f"{bench.deaths:,} narratives, one core", usages)
+    title = f"{bench.deaths:,} narratives, one core, the median of {LONG_RUNS}"
+    show_beside(title, in_turn(runs, LONG_RUNS))
 
 
 def exports(bench: Bench) -> None:
     size = bench.deaths // 2
     large = write_export(bench.export, bench.real, size, bench.place(".csv"))
-    for title, source in ((bench.export.name, bench.export), (f"{size:,} WHO deaths", large)):
-        usages = {
-            "pandas.read_csv": measure(sys.executable, "-c", READ_CSV, source, one_core=True),
-            "predict": bench.on_one_core("predict", source),
-            "report": bench.on_one_core("report", source),
+    cases = (bench.export.name, bench.export, SHORT_RUNS), (f"{size:,} deaths", large, LONG_RUNS)
+    for title, source, rounds in cases:
+        read_csv = sys.executable, "-c", READ_CSV, source
+        runs: dict[str, Callable[[], Usage]] = {
+            "pandas.read_csv": partial(measure, *read_csv, one_core=True),
+            "predict": partial(bench.on_one_core, "predict", source),
+            "report": partial(bench.on_one_core, "report", source),
         }
-        show_beside(f"{title}, one core", usages)
+        show_beside(f"WHO export: {title}, one core, the median of {rounds}", in_turn(runs, rounds))
 
 
 def _explaining_seconds(model: Model, deaths: Records) -> float:
