@@ -15,10 +15,10 @@ def lime_line(design: Floats, targets: Floats, closeness: Floats) -> Floats:
     from lime.lime_base import LimeBase
     from sklearn import config_context
 
-    lime = LimeBase(kernel_fn=lambda given: given)
+    lime, regression = LimeBase(kernel_fn=lambda given: given), _ridge_class()(RIDGE)
     with config_context(assume_finite=True, skip_parameter_validation=True):
         intercept, pairs, _, _ = lime.explain_instance_with_data(
-            design, targets, closeness, 0, design.shape[1], "none", _ridge_class()(RIDGE)
+            design, targets, closeness, 0, design.shape[1], "none", regression
         )
     return np.array([intercept, *(weight for _, weight in sorted(pairs))])
 
@@ -27,10 +27,13 @@ def lime_line(design: Floats, targets: Floats, closeness: Floats) -> Floats:
 def _ridge_class() -> Any:
     from sklearn.linear_model import Ridge
 
-    class UnscoredRidge(Ridge):
-        """`LimeBase` also asks for an R², which is not used and takes longer than the fit."""
+    class FitOnlyRidge(Ridge):
+        """`LimeBase` also asks for an R² and an estimate. Neither is used, and both are slow."""
 
         def score(self, *_: Any, **__: Any) -> None:
             return None
 
-    return UnscoredRidge
+        def predict(self, *_: Any) -> None:
+            return None
+
+    return FitOnlyRidge
