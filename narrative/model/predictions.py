@@ -14,7 +14,6 @@ from narrative.runtime.arrays import Floats, Ints
 
 DECIMALS = 6
 RANKS = 3
-_TEXT = pd.StringDtype("pyarrow", np.nan)  # pandas' "str"
 
 
 def leading(probabilities: Floats, count: int) -> list[tuple[Ints, Floats]]:
@@ -33,10 +32,9 @@ def prediction_table(
 ) -> pd.DataFrame:
     def fact(name: str, columns: Ints, otherwise: str = "") -> Any:
         """That fact of the cause in each column, and `otherwise` for column -1."""
-        facts = pa.array(
-            [*(getattr(cause, name) for cause in causes), otherwise], pa.large_string()
-        )
-        return pd.arrays.ArrowStringArray(facts.take(columns % len(facts)), dtype=_TEXT)
+        facts = [*(getattr(cause, name) for cause in causes), otherwise]
+        by_death = pa.array(facts, pa.large_string()).take(columns % len(facts))
+        return pd.array(by_death, dtype="str")
 
     ranks, coded = leading(scores.probabilities, RANKS), scores.statuses == CODED
     assigned = np.where(coded, ranks[0][0], -1)

@@ -33,7 +33,7 @@ _SHORT_LETTERS = 2
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
-class _OnDemand(dict[Any, Any]):
+class _Remembered(dict[Any, Any]):
     """Each value is worked out when it is first asked for."""
 
     def __init__(self, work_out: Callable[[Any], Any]) -> None:
@@ -64,10 +64,10 @@ class Symbols:
         for name, dtype in _COLUMNS.items():
             setattr(self, name, np.zeros(1024, dtype=dtype))
         self._roots: list[str] = []
-        self._rows: dict[str, _OnDemand] = {}
+        self._rows: dict[str, _Remembered] = {}
         self._symbols: dict[str, int] = {}
         # A chunk is the text up to and with a blank. Each has a number, and its symbols lie flat.
-        self._chunks = _OnDemand(self._add_chunk)
+        self._chunks = _Remembered(self._add_chunk)
         self._chunk_symbols, self._chunk_starts = array("q"), array("q", [0])
         self._roles = negation.roles(lexicon)
         if normaliser.settings.clean:
@@ -106,7 +106,7 @@ class Symbols:
         """For each symbol, which of some lists of words holds it, or -1. Kept under `name`."""
         if name not in self._rows:
             numbers = {word: row for row, words in enumerate(lists()) for word in words.split()}
-            self._rows[name] = _OnDemand(
+            self._rows[name] = _Remembered(
                 lambda symbol: numbers.get(self.words[symbol], numbers.get(self._roots[symbol], -1))
             )
         distinct = pd.unique(symbols)
