@@ -113,9 +113,9 @@ def test_a_file_that_lacks_the_model_s_questions_cannot_hide_in_a_folder(deaths,
 
 
 def test_a_few_chunks_start_no_worker(model, data, watch, monkeypatch):
-    monkeypatch.setattr("narrative.jobs.reading.CHUNK", 30)
+    monkeypatch.setattr("narrative.jobs.reading.CHUNK", 60)
     job.predict(model, data, data.with_name("causes.csv"))
-    assert watch.sizes == [30, 30, 30, 20]
+    assert watch.sizes == [60, 50]
 
 
 def test_progress_gives_the_time_left(model, data, monkeypatch):
