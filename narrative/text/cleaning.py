@@ -9,7 +9,6 @@ import regex
 STOP = "."  # stands for any punctuation that ends a sentence
 PAUSE = ":"  # and this for a colon or a bracket
 COMMA = ","
-MARKS = (STOP, PAUSE, COMMA)
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"  # each of these characters counts as a word
 _LETTERS = rf"[[\p{{L}}\p{{M}}]--{_UNSPACED}]+"
@@ -30,6 +29,7 @@ _TITLES = ("dr", "mr", "mrs")  # their full stops end no sentence
 _ABBREVIATION = r"(?:(?:[a-z]\.)+[a-z]|c/s)(?!\p{L})"
 _INITIALS = rf"(?P<initials>(?<!\p{{L}})(?:{_ABBREVIATION}|(?:{'|'.join(_TITLES)})\.))"
 _PUNCTUATION = {"stop": STOP, "pause": PAUSE, "comma": COMMA}
+PUNCTUATION_WORDS = tuple(_PUNCTUATION.values())
 
 
 @cache

@@ -74,7 +74,7 @@ class Normaliser:
         return word in self._listed
 
     def is_word(self, word: str) -> bool:
-        return word in self._listed or _simplemma("is_known", word, self.settings.language)
+        return self.is_listed(word) or _simplemma("is_known", word, self.settings.language)
 
     def root(self, form: str) -> str:
         """The lemma under which the rules list a form, whichever lemmas the model reads."""

@@ -15,9 +15,7 @@ class Places:
 
     @cached_property
     def _padded(self) -> Ints:
-        padded = np.empty(len(self.at) + 2, dtype=np.int64)
-        padded[0], padded[1:-1], padded[-1] = -1, self.at, self.size
-        return padded
+        return np.concatenate([[-1], self.at, [self.size]])
 
     def __len__(self) -> int:
         return len(self.at)

@@ -11,7 +11,7 @@ from narrative.runtime.arrays import Flags, Ints
 from narrative.text import negation
 from narrative.text.amounts import find_amounts
 from narrative.text.background import Background
-from narrative.text.cleaning import MARKS
+from narrative.text.cleaning import PUNCTUATION_WORDS
 from narrative.text.compounds import find_compounds
 from narrative.text.context.reasons import Reason
 from narrative.text.context.rules import set_aside
@@ -101,7 +101,8 @@ class NarrativeReader:
             whole = self._symbols.traced_stream([text])
             assert whole.origins is not None
             stays = kept.take(whole.origins["start"], axis=1, mode="clip")
-            stays[:, np.isin(whole.ids, [self._symbols.of(mark) for mark in MARKS])] = True
+            punctuation = [self._symbols.of(mark) for mark in PUNCTUATION_WORDS]
+            stays[:, np.isin(whole.ids, punctuation)] = True
             ids = np.broadcast_to(whole.ids, stays.shape)[stays]
             shortened = Stream(ids, Sequences.from_lengths(ids, stays.sum(axis=1)).starts)
             return self._read(shortened, background.take(np.zeros(len(kept), dtype=np.int64)))

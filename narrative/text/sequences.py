@@ -113,10 +113,8 @@ class Bag(NamedTuple):
         ids = self.distinct.ids
         used = np.bincount(ids, minlength=len(table)) > 0
         used[used] = table[used].any(axis=1)
-        kept = np.flatnonzero(used[ids])
-        renumbered = Sequences(
-            np.cumsum(used)[ids[kept]] - 1, kept.searchsorted(self.distinct.starts)
-        )
+        kept = used[ids]
+        renumbered = Sequences(np.cumsum(used)[ids] - 1, self.distinct.starts).keep(kept)
         matrix = Bag(renumbered, self.repeats[kept]).matrix(values[kept], int(used.sum()))
         return matrix @ table[used].astype(np.float32)
 

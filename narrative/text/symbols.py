@@ -3,7 +3,6 @@
 import re
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,14 +32,14 @@ _SHORT_LETTERS = 2
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
-class _Remembered(dict[Any, Any]):
-    """Each value is worked out when it is first asked for."""
+class _Chunks(dict[str, int]):
+    """The number of each chunk, which is added when it is first asked for."""
 
-    def __init__(self, work_out: Callable[[Any], Any]) -> None:
-        self._work_out = work_out
+    def __init__(self, add: Callable[[str], int]) -> None:
+        self._add = add
 
-    def __missing__(self, key: Any) -> Any:
-        return self.setdefault(key, self._work_out(key))
+    def __missing__(self, chunk: str) -> int:
+        return self.setdefault(chunk, self._add(chunk))
 
 
 class Symbols:
@@ -64,10 +63,10 @@ class Symbols:
         for name, dtype in _COLUMNS.items():
             setattr(self, name, np.zeros(1024, dtype=dtype))
         self._roots: list[str] = []
-        self._rows: dict[str, _Remembered] = {}
+        self._rows: dict[str, dict[str, int]] = {}
         self._symbols: dict[str, int] = {}
         # A chunk is the text up to and with a blank. Each has a number, and its symbols lie flat.
-        self._chunks = _Remembered(self._add_chunk)
+        self._chunks = _Chunks(self._add_chunk)
         self._chunk_symbols, self._chunk_starts = array("q"), array("q", [0])
         self._roles = negation.roles(lexicon)
         if normaliser.settings.clean:
@@ -105,13 +104,11 @@ class Symbols:
     def rows(self, symbols: Ints, name: str, lists: Callable[[], list[str]]) -> Ints:
         """For each symbol, which of some lists of words holds it, or -1. Kept under `name`."""
         if name not in self._rows:
-            numbers = {word: row for row, words in enumerate(lists()) for word in words.split()}
-            self._rows[name] = _Remembered(
-                lambda symbol: numbers.get(self.words[symbol], numbers.get(self._roots[symbol], -1))
-            )
-        distinct = pd.unique(symbols)
-        table = np.empty(len(self.words), dtype=np.int64)
-        table[distinct] = [self._rows[name][symbol] for symbol in distinct.tolist()]
+            numbered = enumerate(lists())
+            self._rows[name] = {word: row for row, words in numbered for word in words.split()}
+        row_of, table = self._rows[name], np.empty(len(self.words), dtype=np.int64)
+        for symbol in pd.unique(symbols).tolist():
+            table[symbol] = row_of.get(self.words[symbol], row_of.get(self._roots[symbol], -1))
         return table[symbols]
 
     def _describe(self, word: str) -> int:
