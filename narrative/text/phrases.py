@@ -58,19 +58,20 @@ class Phrasebook:
         if not len(keys) or keys.min() > _UNSEEN:
             return keys
         unseen = np.flatnonzero(keys == _UNSEEN)
-        new = pd.unique(ids[unseen])
-        self._keys[new] = NO_KEY
-        for symbol in new.tolist():
-            word, form = symbols.words[symbol], symbols.forms[symbol]
-            if not form:  # a word of a language that is not read
-                continue
-            pattern, denied = self.glossary.lookup(word)
-            if self._last and not pattern and form != word:
-                pattern, denied = self.glossary.lookup(form)
-            if pattern:
-                self._keys[symbol], self._denied[symbol] = self._numbers[pattern], denied
+        for symbol in pd.unique(ids[unseen]).tolist():
+            pattern, self._denied[symbol] = self._look_up(symbol)
+            self._keys[symbol] = self._numbers[pattern]
         keys[unseen] = self._keys[ids[unseen]]
         return keys
+
+    def _look_up(self, symbol: int) -> tuple[str, bool]:
+        word, form = self._symbols.words[symbol], self._symbols.forms[symbol]
+        if not form:  # a word of a language that is not read
+            return "", False
+        pattern, denied = self.glossary.lookup(word)
+        if self._last and not pattern and form != word:
+            return self.glossary.lookup(form)
+        return pattern, denied
 
     def are_loans(self, ids: Ints) -> Flags:
         """Whether each word could be borrowed alone: it is a whole term, and tells of a death."""
@@ -173,15 +174,15 @@ class _Trie:
 
 def _paths(glossary: Glossary, numbers: dict[str, int]) -> dict[tuple[int, ...], int]:
     """The entry of each path of keys. A stem also stands for the longer patterns that it fits."""
-    covered: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    keys: dict[str, list[int]] = defaultdict(list)
+    distances: dict[str, list[int]] = defaultdict(list)
     for pattern, key in numbers.items():
         fitting = [pattern, *(wider for wider, _ in glossary.fitting(pattern))]
         if pattern.endswith(STEM):
             fitting = [wider for wider in fitting if wider.endswith(STEM)]
         for distance, wider in enumerate(dict.fromkeys(fitting)):
-            covered[wider].append((key, distance))
-    keys = {pattern: [key for key, _ in found] for pattern, found in covered.items()}
-    distances = {pattern: [far for _, far in found] for pattern, found in covered.items()}
+            keys[wider].append(key)
+            distances[wider].append(distance)
     closest: dict[tuple[int, ...], tuple[int, int]] = {}
     for entry, phrase in enumerate(glossary.entries):
         paths = product(*[keys[pattern] for pattern in phrase])

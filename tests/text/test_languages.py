@@ -156,3 +156,15 @@ def test_short_words_in_common_do_not_make_a_language_known(vocabulary, text):
 def test_a_sentence_may_be_half_english(read):
     assert "bite" in read("Foi mordido por uma cobra na machamba and died the same night.")
     assert {"chest", "pain"} <= read("Tenía mucho dolor de pecho so we called the ambulance")
+
+
+def test_an_interrupted_reading_leaves_no_word_unglossed(vocabulary, background, monkeypatch):
+    def interrupt(glossary, word):
+        raise KeyboardInterrupt
+
+    texts, site = ["She had lagnat."], background(glossary=TERMS)
+    fresh = Vocabulary(vocabulary.normaliser, vocabulary.words)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Glossary, "lookup", interrupt)
+        fresh.encode(texts, site)
+    assert [fresh.words[number] for number in fresh.encode(texts, site).ids] == ["fever"]
